@@ -1,0 +1,104 @@
+package pipeline
+
+import "exitzero/rules"
+
+// Span is a first and a last line of a log, counted from 1.
+type Span [2]int
+
+// Line is one numbered line of a log or a source file.
+type Line struct {
+	Number int
+	Text   string
+}
+
+// Frame is a place that a log names, spelt as the log spells it.
+type Frame struct {
+	Path         string
+	Line, Column int
+	Function     string
+	// Library marks a standard library, an installed package or generated code.
+	Library bool
+}
+
+// Feature is one named part of a failure's rank.
+type Feature struct {
+	Name   string
+	Points float64
+}
+
+// Source is a part of a project file that was read for a failure.
+type Source struct {
+	Path  string // relative to the root, with forward slashes
+	Line  int
+	Lines []Line
+	// Digest is the SHA-256 of the whole file.
+	Digest string
+}
+
+// Outcome is what became of a failure.
+type Outcome string
+
+// The outcomes.
+const (
+	Explained Outcome = "explained"
+	Declined  Outcome = "declined"
+	Fixed     Outcome = "fixed"
+	Improved  Outcome = "improved"
+	Reverted  Outcome = "reverted"
+	Applied   Outcome = "applied" // kept, but not proved
+)
+
+// Rejection is a fix that was tried and did not work.
+type Rejection struct {
+	PatchDiff, ShellFix string
+	Why                 string
+	// Output is the part of the rerun's output that is worth reading.
+	Output string
+}
+
+// Failure is one root cause and all that the stages learn about it.
+type Failure struct {
+	// Given by slice.
+	LogLine  int
+	LogSpans []Span
+	Logs     []string
+	Cause    string         // the cleaned text of LogLine
+	Excerpt  []Line         // the cleaned lines of LogSpans, in that order
+	Frames   []Frame        // innermost first
+	Pattern  *rules.Pattern // nil when no pattern matched
+	Captures rules.Captures
+	Tool     string // the compiler, linter or test runner that reported it
+	Language string
+	Test     string // the failing test's name
+	Score    float64
+	Features []Feature
+
+	// Given by normalize.
+	Fingerprint string
+
+	// Given by source. Until then, the place is the first frame that is not a library's.
+	FilePath   string
+	LineNumber int
+	Column     int
+	Sources    []Source // the place first, then the user's other frames
+	GitDiff    string
+
+	// Given by cache, recognize and investigate.
+	CacheKey  string
+	CacheHit  bool
+	Settled   bool
+	Diagnosis Diagnosis
+	// Notes are remarks for the user, such as why a model did not answer.
+	Notes []string
+
+	// Given by gate, patch, validate and revert.
+	Conflict bool
+	Gate     rules.Decision
+	Outcome  Outcome
+	Rejected []Rejection
+}
+
+// Kept reports whether a fix for this failure is still in the tree.
+func (f *Failure) Kept() bool {
+	return f.Outcome == Fixed || f.Outcome == Improved || f.Outcome == Applied
+}

@@ -1,0 +1,59 @@
+package pipeline
+
+import (
+	"context"
+	"sync"
+)
+
+// Run is the state of one pass through a flow. Each matrix cell has its own.
+type Run struct {
+	Cell Cell
+	// Logs is the newest output: the input at first, then that of the last rerun whose change was kept.
+	Logs []Log
+	// Proof is nil when the failure came from a log alone.
+	Proof *Proof
+	// Failures are those of the newest output, most likely root cause first.
+	Failures []*Failure
+	// Earlier are the failures of past rounds whose fixes were tried and kept at the time.
+	Earlier []*Failure
+	// Progress asks an enclosing repeat for another round. The runner clears it before each.
+	Progress bool
+	// ExitCode is the status so far: 0, 1, 2, or a failed command's own.
+	ExitCode int
+	// Policy is the state of the policy gate's stages.
+	Policy *PolicyRun
+
+	mu      sync.Mutex
+	settles []func(context.Context) error
+}
+
+// AllFailures lists the failures of every round, in the order they were met.
+func (r *Run) AllFailures() []*Failure {
+	return append(append([]*Failure{}, r.Earlier...), r.Failures...)
+}
+
+// OnSettle registers a safeguard that no flow can remove. It runs after the steps and before finally,
+// also after an error or a cancellation, newest first.
+func (r *Run) OnSettle(settle func(context.Context) error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.settles = append(r.settles, settle)
+}
+
+// State is what a stage sees: the run, and where in the flow it stands.
+type State struct {
+	*Run
+	// Failure is set within "each: failure", and Check within "each: check".
+	Failure *Failure
+	Check   *CheckRun
+	// Round and Attempt count from 1.
+	Round, Attempt int
+	// Status tells the progress display what the stage is doing now.
+	Status func(text string)
+}
+
+// Axis is one value of a matrix cell.
+type Axis struct{ Name, Value string }
+
+// Cell is one combination of a matrix's values, in the order written.
+type Cell []Axis
