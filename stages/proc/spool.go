@@ -1,0 +1,116 @@
+package proc
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"exitzero/pipeline"
+)
+
+// spoolMemory is how much output stays in memory before it moves to a temporary file.
+const spoolMemory = 2 << 20
+
+// record runs a command with its output copied into a spool.
+func record(c Command, run func(Command) (pipeline.Execution, error)) (pipeline.Log, error) {
+	kept := &spool{}
+	stdout, stderr := &tee{spool: kept, shown: c.Stdout}, &tee{spool: kept, shown: c.Stderr}
+	if sameDestination(c.Stdout, c.Stderr) {
+		stderr = stdout
+	}
+	c.Stdout, c.Stderr = stdout, stderr
+	execution, err := run(c)
+	kept.add(stdout.partial)
+	if stderr != stdout && len(stderr.partial) > 0 {
+		if len(stdout.partial) > 0 {
+			kept.add([]byte{'\n'})
+		}
+		kept.add(stderr.partial)
+	}
+	return pipeline.Log{Name: strings.Join(c.Argv, " "), Open: kept.open, Exited: &execution}, err
+}
+
+// tee shows one stream at once and spools it by whole lines, so that two streams never mix within a line.
+type tee struct {
+	spool   *spool
+	shown   io.Writer
+	partial []byte
+}
+
+func (t *tee) Write(p []byte) (int, error) {
+	end := bytes.LastIndexByte(p, '\n') + 1
+	if end == 0 && len(t.partial) > pumpBuffer {
+		end = len(p)
+	}
+	if end > 0 {
+		t.spool.add(t.partial, p[:end])
+		t.partial = t.partial[:0]
+	}
+	t.partial = append(t.partial, p[end:]...)
+	if t.shown == nil {
+		return len(p), nil
+	}
+	return t.shown.Write(p)
+}
+
+// spool keeps output. A full disk does not disturb the command; it is reported when the log is opened.
+type spool struct {
+	mu     sync.Mutex
+	file   *os.File
+	stored int64
+	tail   []byte
+	err    error
+}
+
+func (s *spool) add(parts ...[]byte) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, part := range parts {
+		s.tail = append(s.tail, part...)
+	}
+	if len(s.tail) < spoolMemory {
+		return
+	}
+	if s.file == nil && s.err == nil {
+		s.file, s.err = temporaryFile()
+	}
+	if s.err == nil {
+		_, s.err = s.file.Write(s.tail)
+		s.stored += int64(len(s.tail))
+	}
+	s.tail = s.tail[:0]
+}
+
+func (s *spool) open() (io.ReadCloser, error) {
+	switch {
+	case s.err != nil:
+		return nil, fmt.Errorf("cannot keep the command's output: %w", s.err)
+	case s.file == nil:
+		return io.NopCloser(bytes.NewReader(s.tail)), nil
+	}
+	return io.NopCloser(io.MultiReader(io.NewSectionReader(s.file, 0, s.stored), bytes.NewReader(s.tail))), nil
+}
+
+// named holds the spool files that could not be unlinked while open, as on Windows.
+var named sync.Map
+
+func temporaryFile() (*os.File, error) {
+	file, err := os.CreateTemp("", "exitzero-output-")
+	if err == nil && os.Remove(file.Name()) != nil {
+		named.Store(file, nil)
+	}
+	return file, err
+}
+
+// Cleanup removes the files that hold captured output. Call it at exit.
+func Cleanup() {
+	for key := range named.Range {
+		file := key.(*os.File)
+		file.Close()
+		os.Remove(file.Name())
+		named.Delete(key)
+	}
+}
