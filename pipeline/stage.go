@@ -4,7 +4,6 @@ package pipeline
 import (
 	"context"
 	"fmt"
-	"reflect"
 )
 
 // Value names something that one stage gives and a later one needs.
@@ -42,6 +41,8 @@ type Spec struct {
 	Effect       Effect
 	// NeedsTrust marks a stage through which a flow file chooses what to run or where to send.
 	NeedsTrust bool
+	// ProvedBy names a stage that must follow this one, and UndoneBy one that must be in its attempts' undo.
+	ProvedBy, UndoneBy string
 }
 
 // Action does a stage's work. A failing test is a Result; an error means that the stage could not work.
@@ -50,7 +51,6 @@ type Action func(context.Context, *State) (Result, error)
 // Stage is a step that flows can name.
 type Stage struct {
 	Spec
-	settings reflect.Type
 	// bind returns a pointer to fresh default settings, and the action that reads them.
 	bind func() (any, Action)
 }
@@ -61,7 +61,7 @@ type NoSettings struct{}
 // Define makes a stage. S is a struct whose fields have yaml and doc tags; if *S has a method
 // "Validate() error", the loader calls it.
 func Define[S any](spec Spec, defaults S, run func(context.Context, *State, S) (Result, error)) Stage {
-	return Stage{Spec: spec, settings: reflect.TypeFor[S](), bind: func() (any, Action) {
+	return Stage{Spec: spec, bind: func() (any, Action) {
 		settings := defaults
 		return &settings, func(ctx context.Context, state *State) (Result, error) { return run(ctx, state, settings) }
 	}}

@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"slices"
 	"sync"
 )
 
@@ -22,14 +23,33 @@ type Run struct {
 	ExitCode int
 	// Policy is the state of the policy gate's stages.
 	Policy *PolicyRun
+	// Reported says that the flow asked for its results to be shown.
+	Reported bool
 
 	mu      sync.Mutex
 	settles []func(context.Context) error
+	errs    []error
+	broken  sync.Map // the items that a stage could not work on
+}
+
+// Errors lists what kept stages from working, a cancellation included.
+func (r *Run) Errors() []error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.errs)
+}
+
+func (r *Run) fail(err error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err != nil {
+		r.errs = append(r.errs, err)
+	}
 }
 
 // AllFailures lists the failures of every round, in the order they were met.
 func (r *Run) AllFailures() []*Failure {
-	return append(append([]*Failure{}, r.Earlier...), r.Failures...)
+	return slices.Concat(r.Earlier, r.Failures)
 }
 
 // OnSettle registers a safeguard that no flow can remove. It runs after the steps and before finally,
@@ -51,9 +71,3 @@ type State struct {
 	// Status tells the progress display what the stage is doing now.
 	Status func(text string)
 }
-
-// Axis is one value of a matrix cell.
-type Axis struct{ Name, Value string }
-
-// Cell is one combination of a matrix's values, in the order written.
-type Cell []Axis

@@ -2,6 +2,12 @@
 // error patterns, in layers.
 package rules
 
+import (
+	"fmt"
+	"slices"
+	"sync"
+)
+
 // Verdict is a rule's answer.
 type Verdict string
 
@@ -11,6 +17,13 @@ const (
 	Ask   Verdict = "ask"
 	Deny  Verdict = "deny"
 )
+
+var verdicts = []Verdict{Allow, Ask, Deny}
+
+// Stricter reports whether v forbids more than other.
+func (v Verdict) Stricter(other Verdict) bool {
+	return slices.Index(verdicts, v) > slices.Index(verdicts, other)
+}
 
 // Layer is where a rule came from.
 type Layer string
@@ -29,20 +42,100 @@ type Origin struct {
 	File  string
 }
 
+// Kind is what a rule judges, and the name of its table in a rules file.
+type Kind string
+
+// The kinds of rule.
+const (
+	GateKind    Kind = "gate"
+	CommandKind Kind = "command"
+	PathKind    Kind = "path"
+	ModelKind   Kind = "model"
+	CallKind    Kind = "call"
+)
+
+// Kinds lists the kinds that a rules file may hold.
+var Kinds = []Kind{GateKind, CommandKind, PathKind, ModelKind, CallKind}
+
+// Facts returns the empty facts that this kind's expressions are checked against.
+func (k Kind) Facts() any {
+	switch k {
+	case GateKind:
+		return GateFacts{}
+	case CommandKind:
+		return CommandFacts{}
+	case PathKind:
+		return PathFacts{}
+	case ModelKind:
+		return ModelFacts{}
+	default:
+		return CallFacts{}
+	}
+}
+
+// Rule gives a verdict when its expression holds. A model rule gives a model's name instead.
+type Rule struct {
+	ID       string   `toml:"id"`
+	When     string   `toml:"when"`
+	Then     string   `toml:"then"`
+	Why      string   `toml:"why"`
+	Match    []string `toml:"match"`
+	NotMatch []string `toml:"not_match"`
+
+	Kind   Kind   `toml:"-"`
+	Origin Origin `toml:"-"`
+
+	once      sync.Once
+	condition *Condition
+	broken    *ConditionError
+}
+
+func (r *Rule) compile() *ConditionError {
+	r.once.Do(func() { r.condition, r.broken = Compile(r.When, r.Kind.Facts(), nil) })
+	return r.broken
+}
+
+// Matches evaluates the rule's expression.
+func (r *Rule) Matches(facts any) (bool, error) {
+	if err := r.compile(); err != nil {
+		return false, err
+	}
+	return r.condition.Holds(facts)
+}
+
 // Decision is the result of judging some facts.
 type Decision struct {
 	Verdict Verdict `json:"verdict"`
 	Rule    string  `json:"rule"`
 	Why     string  `json:"why"`
-	// Matched lists the ids of all the rules that matched.
+	// Matched lists the ids of the rules that matched, up to the first deny unless the set is Thorough.
 	Matched []string `json:"-"`
 }
 
-// Set is the rules and patterns of all layers.
-type Set struct{}
+// NoMatch is the rule id of a denial that no rule made.
+const NoMatch = "no-match"
 
-// Builtin returns the rules and patterns that ship with the program.
-func Builtin() *Set { return &Set{} }
-
-// Patterns lists the patterns in force, highest layer first.
-func (s *Set) Patterns() []Entry { return builtinPatterns() }
+// Judge gives the verdict of the strictest matching rule. No match, or an error, is Deny.
+// Unless thorough, it stops at the first deny, which spares compiling the rest.
+func Judge(list []*Rule, facts any, thorough bool) Decision {
+	var decision Decision
+	for _, rule := range list {
+		verdict, why := Verdict(rule.Then), rule.Why
+		if matches, err := rule.Matches(facts); err != nil {
+			verdict, why = Deny, fmt.Sprintf("The rule could not be evaluated: %v.", err)
+		} else if !matches {
+			continue
+		}
+		decision.Matched = append(decision.Matched, rule.ID)
+		if verdict.Stricter(decision.Verdict) {
+			decision.Verdict, decision.Rule, decision.Why = verdict, rule.ID, why
+		}
+		if verdict == Deny && !thorough {
+			break
+		}
+	}
+	if decision.Verdict == "" {
+		return Decision{Verdict: Deny, Rule: NoMatch, Why: "No rule allows it."}
+	}
+	return decision
+}
