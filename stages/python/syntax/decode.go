@@ -1,0 +1,104 @@
+package syntax
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+)
+
+// sentinel ends the decoded source, so that the lexer can look ahead without testing for the end.
+const sentinel = "\x00\x00\x00"
+
+var (
+	codingLine = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
+	})
+	otherCodec = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:(?:cp|windows|iso|latin|l|gb)-?\d[-\d]*|iso-?2022.*|koi8-[rut]|euc-?(?:jp|kr|cn)|gbk|big5.*|s(?:hift-?)?jis.*|mac-?[a-z]+|tis-?620)$`)
+	})
+)
+
+// decode sets src to the file as UTF-8, with every line ended by a line feed.
+func (t *Tree) decode(source []byte) {
+	if len(source) > MaxSize {
+		panic(&Error{Message: fmt.Sprintf("the file is over the limit of %d MiB", MaxSize>>20)})
+	}
+	source, marked := bytes.CutPrefix(source, []byte("\ufeff"))
+	if bytes.IndexByte(source, '\r') >= 0 {
+		source = bytes.ReplaceAll(source, []byte("\r\n"), []byte("\n"))
+		source = bytes.ReplaceAll(source, []byte("\r"), []byte("\n"))
+	}
+	t.setSource(source)
+	if at := bytes.IndexByte(source, 0); at >= 0 {
+		t.failAt(at, "source code cannot contain null bytes")
+	}
+
+	switch codec := declaredCodec(t.src); {
+	case codec == "" || codec == "utf-8" || strings.HasPrefix(codec, "utf-8-"):
+		t.requireText(utf8.Valid(source), "UTF-8")
+	case marked:
+		t.failAt(0, "the coding line contradicts the byte-order mark")
+	case codec == "utf8":
+		t.requireText(utf8.Valid(source), "UTF-8")
+	case codec == "ascii" || codec == "us-ascii":
+		t.requireText(isASCII(t.src), "ASCII")
+	case otherCodec().MatchString(strings.TrimSuffix(codec, "-unix")):
+		// Latin-1 keeps the file's structure whatever the codec is; only the interpreter has them all.
+		t.Unsure = codec != "latin-1" && codec != "latin1" && codec != "iso-8859-1"
+		decoded, _ := charmap.ISO8859_1.NewDecoder().Bytes(source) // every byte is valid
+		t.setSource(decoded)
+	default:
+		t.failAt(0, "the coding line names an unknown encoding")
+	}
+}
+
+func (t *Tree) setSource(text []byte) {
+	if bytes.HasSuffix(text, []byte("\n")) {
+		t.src = string(text) + sentinel
+	} else {
+		t.src = string(text) + "\n" + sentinel
+	}
+}
+
+// declaredCodec gives the name in a coding comment on the first two lines, in lower case with hyphens.
+func declaredCodec(src string) string {
+	end := strings.IndexByte(src, '\n') + 1
+	end += strings.IndexByte(src[end:], '\n') + 1
+	if !strings.Contains(src[:end], "coding") {
+		return ""
+	}
+	if strings.HasPrefix(src, "# -*- coding: utf-8 -*-") { // by far the commonest
+		return "utf-8"
+	}
+	match := codingLine().FindStringSubmatch(src[:end])
+	if match == nil {
+		return ""
+	}
+	return strings.ReplaceAll(strings.ToLower(match[1]), "_", "-")
+}
+
+// requireText fails at the first byte that is not of the encoding, unless all are.
+func (t *Tree) requireText(valid bool, encoding string) {
+	if valid {
+		return
+	}
+	for at, r := range t.src {
+		if r >= utf8.RuneSelf && encoding == "ASCII" || r == utf8.RuneError && !strings.HasPrefix(t.src[at:], "\ufffd") {
+			t.failAt(at, "the file is not valid %s, and no coding line names its encoding", encoding)
+		}
+	}
+}
+
+func isASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] >= utf8.RuneSelf {
+			return false
+		}
+	}
+	return true
+}
