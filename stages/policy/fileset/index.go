@@ -1,0 +1,154 @@
+package fileset
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sourcegraph/conc/pool"
+)
+
+// Index is what git has staged. Files that equal the work tree's are read from there, so nothing is
+// stashed or exported.
+type Index struct {
+	Tree
+	entries   map[string]indexEntry
+	modified  []string
+	untracked []string
+	fetch     func(ids []string) ([][]byte, error)
+
+	mu    sync.Mutex
+	blobs map[string][]byte
+}
+
+type indexEntry struct {
+	blob string
+	mode fs.FileMode
+	// differs is set when the work tree's file may not be the staged one.
+	differs bool
+}
+
+// OpenIndex lists the index that git names for this process, which during a commit may be a temporary one.
+func OpenIndex(ctx context.Context, root string) (*Index, error) {
+	x := &Index{Tree: Tree(root), entries: map[string]indexEntry{}, blobs: map[string][]byte{}}
+	x.fetch = func(ids []string) ([][]byte, error) { return Blobs(ctx, root, ids) }
+	var staged, intended []string
+	queries := pool.New().WithErrors().WithFirstError()
+	queries.Go(func() (err error) { staged, err = gitPaths(ctx, root, "ls-files", "-z", "--stage", "-v"); return err })
+	queries.Go(func() (err error) { x.modified, err = diffNames(ctx, root, "--ignore-submodules=dirty"); return err })
+	queries.Go(func() (err error) { intended, err = diffNames(ctx, root, "--diff-filter=A"); return err })
+	queries.Go(func() (err error) { x.untracked, err = untracked(ctx, root); return err })
+	if err := queries.Wait(); err != nil {
+		return nil, err
+	}
+	x.modified = Union(x.modified)
+	var unwatched []string
+	for _, line := range staged {
+		header, rel, _ := strings.Cut(line, "\t")
+		fields := strings.Fields(header) // tag mode blob stage
+		if fields[3] != "0" {
+			return nil, fileError(rel, errors.New("has an unresolved merge conflict; resolve and stage it"))
+		}
+		entry := indexEntry{blob: fields[2], mode: gitMode(fields[1])}
+		_, entry.differs = slices.BinarySearchFunc(x.modified, rel, Compare)
+		if fields[0] != "H" && entry.mode.IsRegular() { // assume-unchanged or skip-worktree
+			entry.differs, unwatched = true, append(unwatched, rel)
+		}
+		x.entries[rel] = entry
+	}
+	for _, rel := range intended { // git add -N stages no content
+		delete(x.entries, rel)
+	}
+	return x, x.compareUnwatched(unwatched)
+}
+
+func gitMode(mode string) fs.FileMode {
+	switch mode {
+	case "120000":
+		return fs.ModeSymlink
+	case "160000":
+		return fs.ModeDir
+	}
+	return 0
+}
+
+// compareUnwatched finds the changes in files that git has been told not to look at.
+func (x *Index) compareUnwatched(paths []string) error {
+	for _, rel := range paths {
+		present, err := ReadSelected(x.Tree, rel)
+		if err != nil {
+			continue // outside a sparse checkout
+		}
+		staged, err := ReadSelected(x, rel)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(present, staged) {
+			x.modified = append(x.modified, rel)
+		}
+	}
+	return nil
+}
+
+// Has reports whether the file is staged.
+func (x *Index) Has(rel string) bool {
+	_, staged := x.entries[rel]
+	return staged
+}
+
+// Unstaged lists the paths at which the work tree differs from the index, ignored files aside.
+func (x *Index) Unstaged() []string {
+	return slices.DeleteFunc(Union(x.modified, x.untracked), isToolFile)
+}
+
+// Select implements Source.
+func (x *Index) Select(_ context.Context, groups []Group) ([][]string, error) {
+	s := newSelection(groups)
+	for _, rel := range slices.SortedFunc(maps.Keys(x.entries), Compare) {
+		if err := s.offerListed(x.Root(), rel, x.entries[rel].mode); err != nil {
+			return nil, err
+		}
+	}
+	return s.files, x.load(Union(s.files...))
+}
+
+// Open implements Source. A file that git ignores can never be staged, so it comes from the work tree.
+func (x *Index) Open(rel string) (io.ReadCloser, error) {
+	entry, staged := x.entries[rel]
+	switch {
+	case !staged && slices.Contains(x.untracked, rel):
+		return nil, fileError(rel, fs.ErrNotExist)
+	case entry.mode == fs.ModeSymlink:
+		return nil, fileError(rel, errSymlink)
+	case !entry.differs:
+		return x.Tree.Open(rel)
+	}
+	err := x.load([]string{rel})
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return io.NopCloser(bytes.NewReader(x.blobs[entry.blob])), err
+}
+
+// load fetches the staged content of those files that the work tree cannot supply.
+func (x *Index) load(paths []string) error {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	var ids []string
+	for _, rel := range paths {
+		entry := x.entries[rel]
+		if _, loaded := x.blobs[entry.blob]; entry.differs && !loaded {
+			ids = append(ids, entry.blob)
+		}
+	}
+	blobs, err := x.fetch(ids)
+	for i, blob := range blobs {
+		x.blobs[ids[i]] = blob
+	}
+	return err
+}
