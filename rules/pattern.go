@@ -74,25 +74,31 @@ func (p *Pattern) prepare() {
 	}
 }
 
+// Matches is MatchLine without the cost of captures.
+func (p *Pattern) Matches(line string) bool { return p.line().MatchString(line) }
+
+// IsNear reports whether a failure's block satisfies Near.
+func (p *Pattern) IsNear(block string) bool { return p.Near == "" || p.near().MatchString(block) }
+
 // MatchLine matches one cleaned line.
 func (p *Pattern) MatchLine(line string) (Captures, bool) {
 	captures := Captures{}
-	return captures, captures.add(p.line(), line)
+	return captures, captures.Add(p.line(), line)
 }
 
 // MatchBlock applies Near and Details to a failure's block, adding to the line's captures.
 func (p *Pattern) MatchBlock(block string, captures Captures) bool {
-	if p.Near != "" && !captures.add(p.near(), block) {
+	if p.Near != "" && !captures.Add(p.near(), block) {
 		return false
 	}
 	for _, detail := range p.details {
-		captures.add(detail(), block)
+		captures.Add(detail(), block)
 	}
 	return true
 }
 
-// add keeps the first non-empty text for each name.
-func (c Captures) add(re *regexp.Regexp, text string) bool {
+// Add matches a regexp, and keeps the first non-empty text for each name.
+func (c Captures) Add(re *regexp.Regexp, text string) bool {
 	groups := re.FindStringSubmatch(text)
 	for i, group := range groups {
 		if name := re.SubexpNames()[i]; name != "" && group != "" && c[name] == "" {

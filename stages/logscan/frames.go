@@ -1,0 +1,85 @@
+package logscan
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"exitzero/pipeline"
+	"exitzero/rules"
+)
+
+const maxFrames = 40
+
+// places is data/places.toml.
+type places struct {
+	LibraryPaths     []string            `toml:"library_paths"`
+	LibraryFunctions []string            `toml:"library_functions"`
+	Languages        map[string][]string `toml:"languages"`
+}
+
+var loadPlaces = sync.OnceValue(func() *places { return decodeData[places](readData("places")) })
+
+// frames lists the places that a block names, innermost first, and the language of the first known one.
+func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.Frame, language string) {
+	// The frames next to the cause are the innermost: after it in most stacks, before it in Python's.
+	var inner, outer []pipeline.Frame
+	read := func(i int) {
+		l := &d.lines[i]
+		s := d.match(l, frameTable)
+		if s == nil {
+			return
+		}
+		if frame := newFrame(s.Regexp.captures(l.text)); i == b.cause || s.Last == (i < b.cause) {
+			inner = append(inner, frame)
+		} else {
+			outer = append(outer, frame)
+		}
+	}
+	for i := b.cause; i < b.end && len(inner) < 5*maxFrames; i++ {
+		read(i)
+	}
+	for i := b.cause - 1; i >= b.start && len(inner) < 10*maxFrames; i-- {
+		read(i)
+	}
+	if captures["file"] != "" {
+		frames = append(frames, newFrame(captures))
+	}
+	for _, frame := range append(inner, outer...) {
+		same := slices.IndexFunc(frames, func(f pipeline.Frame) bool {
+			return f.Path == frame.Path && (f.Line == frame.Line || f.Line == 0)
+		})
+		if same >= 0 && frames[same].Line == 0 {
+			frames[same] = frame
+		} else if same < 0 && (len(frames) < maxFrames || !frame.Library && len(frames) < 2*maxFrames) {
+			frames = append(frames, frame)
+		}
+	}
+	for _, frame := range frames {
+		language = cmp.Or(language, languageOf(frame.Path))
+	}
+	return frames, language
+}
+
+func newFrame(captures rules.Captures) pipeline.Frame {
+	frame := pipeline.Frame{Path: strings.TrimPrefix(captures["file"], "file://"), Function: captures["function"]}
+	frame.Line, _ = strconv.Atoi(captures["line"])
+	frame.Column, _ = strconv.Atoi(captures["column"])
+	slashed := "^" + strings.ReplaceAll(frame.Path, `\`, "/")
+	known := loadPlaces()
+	frame.Library = slices.ContainsFunc(known.LibraryPaths, func(part string) bool { return strings.Contains(slashed, part) }) ||
+		slices.ContainsFunc(known.LibraryFunctions, func(prefix string) bool { return strings.HasPrefix(frame.Function, prefix) })
+	return frame
+}
+
+func languageOf(file string) string {
+	for language, extensions := range loadPlaces().Languages {
+		if slices.Contains(extensions, path.Ext(file)) {
+			return language
+		}
+	}
+	return ""
+}

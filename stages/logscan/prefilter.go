@@ -1,0 +1,175 @@
+package logscan
+
+import (
+	"bytes"
+	"math"
+	"slices"
+	"sort"
+)
+
+// hit is one occurrence of a literal; end is the offset just past it.
+type hit struct{ end, literal int32 }
+
+// prefilter finds many literals at once, in any ASCII letter case. It is an Aho-Corasick automaton whose
+// table is filled in as the text asks for it, so a small log pays for few states and a large one runs
+// from a plain table.
+type prefilter struct {
+	literals []string // lower case, sorted and distinct
+	class    [256]uint8
+	width    int32
+	// table holds one row for each state. An entry is the next row's offset, complemented if literals end there.
+	table  []int32
+	states []state
+	lanes  [lanes][]hit
+}
+
+// state is a prefix that literals[from:to] share.
+type state struct {
+	from, to, depth int32
+	fallback        int32 // the row of the longest proper suffix that is a state
+	ends            []int32
+}
+
+const (
+	lanes    = 4
+	unfilled = math.MinInt32
+)
+
+func newPrefilter(literals []string) *prefilter {
+	p := &prefilter{literals: literals, width: 1}
+	for _, literal := range literals {
+		for i := range len(literal) {
+			if p.class[literal[i]] == 0 {
+				p.class[literal[i]] = uint8(p.width)
+				p.width++
+			}
+		}
+	}
+	copy(p.class['A':'Z'+1], p.class['a':'z'+1])
+	p.add(state{to: int32(len(literals))})
+	return p
+}
+
+func (p *prefilter) add(s state) (row int32) {
+	row = int32(len(p.table))
+	if len(p.table)+int(p.width) > cap(p.table) {
+		p.table = slices.Grow(p.table, max(len(p.table), 256*int(p.width)))
+	}
+	p.table = p.table[:row+p.width]
+	for i := range p.width {
+		p.table[row+i] = unfilled
+	}
+	p.states = append(p.states, s)
+	return row
+}
+
+// entry returns the table's entry for a byte, working it out on first use.
+func (p *prefilter) entry(row int32, b byte) int32 {
+	at := row + int32(p.class[b])
+	if p.table[at] != unfilled {
+		return p.table[at]
+	}
+	s, entry := p.states[row/p.width], int32(0)
+	if row != 0 {
+		entry = p.entry(s.fallback, b)
+	}
+	if from, to := p.narrow(s, lower(b)); from < to {
+		next := state{from: from, to: to, depth: s.depth + 1, fallback: rowOf(entry)}
+		next.ends = p.states[next.fallback/p.width].ends
+		if len(p.literals[from]) == int(next.depth) {
+			next.ends = append([]int32{from}, next.ends...)
+		}
+		if entry = p.add(next); len(next.ends) > 0 {
+			entry = ^entry
+		}
+	}
+	p.table[at] = entry
+	return entry
+}
+
+// narrow returns the state's literals that go on with b.
+func (p *prefilter) narrow(s state, b byte) (from, to int32) {
+	reaching := func(b int) int32 {
+		return s.from + int32(sort.Search(int(s.to-s.from), func(i int) bool {
+			literal := p.literals[int(s.from)+i]
+			return len(literal) > int(s.depth) && int(literal[s.depth]) >= b
+		}))
+	}
+	return reaching(int(b)), reaching(int(b) + 1)
+}
+
+func rowOf(entry int32) int32 { return max(entry, ^entry) }
+
+func lower(b byte) byte {
+	if 'A' <= b && b <= 'Z' {
+		return b + 'a' - 'A'
+	}
+	return b
+}
+
+// find returns the hits in order; they are valid until the next call. One lane's table look-ups wait for
+// each other, so it cuts the text at line ends and steps four lanes at once.
+func (p *prefilter) find(text []byte) []hit {
+	var bounds [lanes + 1]int
+	shortest := len(text)
+	for lane := range lanes {
+		end := max(bounds[lane], len(text)*(lane+1)/lanes)
+		if feed := bytes.IndexByte(text[end:], '\n'); feed >= 0 {
+			end += feed
+		} else {
+			end = len(text)
+		}
+		bounds[lane+1], shortest = end, min(shortest, end-bounds[lane])
+		p.lanes[lane] = p.lanes[lane][:0]
+	}
+	var rows [lanes]int32
+	for i := 0; i < shortest; i++ {
+		if i = p.glide(text, &bounds, &rows, i, shortest); i < shortest {
+			for lane := range lanes {
+				rows[lane] = p.step(lane, rows[lane], text, bounds[lane]+i)
+			}
+		}
+	}
+	for lane, row := range rows {
+		for i := bounds[lane] + shortest; i < bounds[lane+1]; i++ {
+			if next := p.table[row+int32(p.class[text[i]])]; next >= 0 {
+				row = next
+			} else {
+				row = p.step(lane, row, text, i)
+			}
+		}
+	}
+	for _, hits := range p.lanes[1:] {
+		p.lanes[0] = append(p.lanes[0], hits...)
+	}
+	return p.lanes[0]
+}
+
+// glide advances all lanes from offset i until one meets a hit or an unfilled entry.
+func (p *prefilter) glide(text []byte, bounds *[lanes + 1]int, rows *[lanes]int32, i, end int) int {
+	t0, t1, t2, t3 := text[bounds[0]:][:end], text[bounds[1]:][:end], text[bounds[2]:][:end], text[bounds[3]:][:end]
+	r0, r1, r2, r3 := rows[0], rows[1], rows[2], rows[3]
+	table, class := p.table, &p.class
+	for ; uint(i) < uint(end); i++ {
+		n0, n1 := table[uint32(r0)+uint32(class[t0[i]])], table[uint32(r1)+uint32(class[t1[i]])]
+		n2, n3 := table[uint32(r2)+uint32(class[t2[i]])], table[uint32(r3)+uint32(class[t3[i]])]
+		if n0|n1|n2|n3 < 0 {
+			break
+		}
+		r0, r1, r2, r3 = n0, n1, n2, n3
+	}
+	*rows = [lanes]int32{r0, r1, r2, r3}
+	return i
+}
+
+// step advances one lane over text[i], noting the literals that end there.
+func (p *prefilter) step(lane int, row int32, text []byte, i int) int32 {
+	entry := p.entry(row, text[i])
+	if entry >= 0 {
+		return entry
+	}
+	for _, literal := range p.states[^entry/p.width].ends {
+		p.lanes[lane] = append(p.lanes[lane], hit{int32(i + 1), literal})
+	}
+	return ^entry
+}

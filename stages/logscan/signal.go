@@ -1,0 +1,166 @@
+package logscan
+
+import (
+	"embed"
+	"fmt"
+	"regexp"
+	"strings"
+	"sync"
+
+	"github.com/BurntSushi/toml"
+
+	"exitzero/rules"
+)
+
+//go:embed data/*.toml
+var dataFiles embed.FS
+
+// role is what a signal says about its line.
+type role string
+
+// The roles in data/steps.toml.
+const (
+	jobStart   role = "job"
+	jobPassed  role = "job-passed"
+	jobFailed  role = "job-failed"
+	stepStart  role = "step"
+	cleanup    role = "cleanup" // starts a step that runs whatever happened before
+	script     role = "script"  // the service will say so if this step fails
+	stepPassed role = "step-passed"
+	stepFailed role = "step-failed"
+)
+
+// The roles in data/reports.toml and data/signs.toml.
+const (
+	report   role = "report"   // a tool's own account of a failure
+	summary  role = "summary"  // says that something failed, but not why
+	sign     role = "sign"     // may be a failure, or something that a passing run logs
+	warning  role = "warning"  // is a cause only when nothing else is
+	harmless role = "harmless" // holds an error word by chance
+	passing  role = "passing"  // one test passed, or a command is echoed; no pattern applies
+	passed   role = "passed"   // a tool finished well, which excuses the signs before it
+)
+
+// table is a group of signals that are tried together. Within one, the first that matches wins.
+type table int
+
+const (
+	stepTable table = iota
+	lineTable
+	frameTable
+)
+
+var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"reports", "signs"}, frameTable: {"frames"}}
+
+// signal recognises a kind of line by its form, whatever the error. data/README.md describes the fields.
+type signal struct {
+	ID       string
+	Literals []string
+	Regexp   *expression
+	Unless   *expression
+	Role     role
+	Weight   float64
+	Tool     string
+	Language string
+
+	From, More, Until, Through *expression
+	Cause                      *expression
+	Last                       bool
+}
+
+// expression is a regexp that compiles on first use. A nil one matches nothing.
+type expression struct{ compiled func() *regexp.Regexp }
+
+// UnmarshalText keeps the source for later.
+func (e *expression) UnmarshalText(text []byte) error {
+	source := string(text)
+	e.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+	return nil
+}
+
+func (e *expression) matches(text string) bool { return e != nil && e.compiled().MatchString(text) }
+
+func (e *expression) captures(text string) rules.Captures {
+	captures := rules.Captures{}
+	if e != nil && e.compiled().NumSubexp() > 0 {
+		captures.Add(e.compiled(), text)
+	}
+	return captures
+}
+
+func (s *signal) is(r role) bool { return s != nil && s.Role == r }
+
+func (s *signal) matches(text string) bool {
+	if s.Regexp != nil {
+		return s.Regexp.matches(text) && !s.Unless.matches(text)
+	}
+	lowered := lowerASCII(text)
+	for _, phrase := range s.Literals {
+		if containsPhrase(lowered, phrase) {
+			return !s.Unless.matches(text)
+		}
+	}
+	return false
+}
+
+// containsPhrase finds a phrase that stands as prose, and not within a name, a path or a flag.
+func containsPhrase(text, phrase string) bool {
+	joins := func(i int, punctuation string) bool {
+		return i >= 0 && i < len(text) && (isAlphanumeric(text[i]) || strings.IndexByte(punctuation, text[i]) >= 0)
+	}
+	for from := 0; ; {
+		at := strings.Index(text[from:], phrase)
+		if at < 0 {
+			return false
+		}
+		start, end := from+at, from+at+len(phrase)
+		if !joins(start-1, `_-/\.$@=`) && !joins(end, `_-/\=@(`) && (!joins(end, ".:") || !joins(end+1, ":")) {
+			return true
+		}
+		from = start + 1
+	}
+}
+
+func (s *signal) interest() float64 {
+	switch s.Role {
+	case stepFailed, jobFailed:
+		return stepEndInterest
+	case report, summary, sign:
+		return s.Weight
+	}
+	return 0
+}
+
+type signalEntry struct {
+	rules.Record
+	table  table
+	signal func() *signal
+}
+
+var signalEntries = sync.OnceValue(func() (entries []signalEntry) {
+	for t, names := range tableFiles {
+		for _, name := range names {
+			for _, record := range rules.Records(readData(name), "signal") {
+				entries = append(entries, signalEntry{record, table(t), sync.OnceValue(func() *signal {
+					return decodeData[signal](record.Source)
+				})})
+			}
+		}
+	}
+	return entries
+})
+
+func readData(name string) string {
+	content, _ := dataFiles.ReadFile("data/" + name + ".toml")
+	return string(content)
+}
+
+// decodeData panics on a mistake, as the data is embedded and a test decodes all of it.
+func decodeData[T any](source string) *T {
+	value := new(T)
+	meta, err := toml.Decode(source, value)
+	if unknown := meta.Undecoded(); err != nil || len(unknown) > 0 {
+		panic(fmt.Sprintf("logscan data: %v, unknown keys %v in:\n%s", err, unknown, source))
+	}
+	return value
+}

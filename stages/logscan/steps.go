@@ -1,0 +1,143 @@
+package logscan
+
+import "slices"
+
+// status is what the CI service said of a step.
+type status int
+
+const (
+	untold status = iota
+	succeeded
+	failed
+)
+
+// step is the output of one command of a CI job: lines[start:end]. A plain log is one step.
+type step struct {
+	start, end int
+	status     status
+	cleanup    bool
+	// scripted marks a step whose failure the service would have announced.
+	scripted bool
+	// followers counts the later steps of its job, clean-up aside.
+	followers int
+}
+
+// splitter cuts a document into steps.
+type splitter struct {
+	*document
+	steps    []*step
+	jobStart int // the current job's first step
+}
+
+func (d *document) steps() []*step {
+	s := splitter{document: d, steps: []*step{{}}}
+	var echo *signal
+	for i := range d.lines {
+		l := &d.lines[i]
+		mark := d.match(l, stepTable)
+		switch {
+		case mark.is(script):
+			s.current().scripted = true
+		case echo != nil && !l.afterGap && !l.annotated:
+		case mark != nil:
+			echo = nil
+			s.apply(mark, i)
+			if mark.Through != nil {
+				echo = mark
+			}
+		case l.opensStep:
+			s.open(i)
+			fallthrough
+		default:
+			echo = nil
+		}
+		if echo != nil {
+			if l.muted = true; echo.Through.matches(l.text) {
+				echo = nil
+			}
+		}
+	}
+	s.current().end = len(d.lines)
+	s.endJob()
+	return s.steps
+}
+
+func (s *splitter) current() *step { return s.steps[len(s.steps)-1] }
+
+// open starts a step at line i. Once clean-up has begun, all that follows in the job is clean-up.
+func (s *splitter) open(i int) {
+	if current := s.current(); current.start < i {
+		current.end = i
+		s.steps = append(s.steps, &step{start: i, cleanup: current.cleanup})
+	}
+}
+
+func (s *splitter) apply(mark *signal, i int) {
+	switch mark.Role {
+	case jobStart:
+		s.open(i)
+		s.current().cleanup = true
+		s.endJob()
+		s.current().cleanup = false
+	case stepStart:
+		s.open(i)
+	case cleanup:
+		s.open(i)
+		s.current().cleanup, s.lines[i].muted = true, true
+	case stepPassed:
+		s.current().status = succeeded
+		s.open(i + 1)
+	case stepFailed:
+		s.current().status = failed
+		s.open(i + 1)
+	case jobPassed:
+		for _, st := range s.steps[s.jobStart:] {
+			if !st.cleanup || st.status != failed {
+				st.status = succeeded
+			}
+		}
+		s.open(i + 1)
+		s.jobStart = len(s.steps) - 1
+	case jobFailed:
+		s.blameLastStep()
+		s.open(i + 1)
+		s.jobStart = len(s.steps) - 1
+	}
+}
+
+// blameLastStep serves the services that only say that the job failed.
+func (s *splitter) blameLastStep() {
+	job := s.steps[s.jobStart:]
+	if slices.ContainsFunc(job, func(st *step) bool { return st.status == failed }) {
+		return
+	}
+	for _, st := range slices.Backward(job) {
+		if !st.cleanup && st.status == untold {
+			st.status = failed
+			return
+		}
+	}
+	s.current().status = failed
+}
+
+// endJob settles the steps of which the service said nothing. Those still untold are judged by their output.
+func (s *splitter) endJob() {
+	followers, last := 0, true
+	for _, st := range slices.Backward(s.steps[s.jobStart:]) {
+		st.followers = followers
+		lines := s.lines[st.start:max(st.start, st.end)]
+		switch {
+		case st.status != untold:
+		case st.scripted && !last:
+			st.status = succeeded
+		case slices.ContainsFunc(lines, func(l line) bool { return l.annotated }):
+			st.status = failed
+		case st.cleanup || followers > 0:
+			st.status = succeeded
+		}
+		if last = false; !st.cleanup && slices.ContainsFunc(lines, func(l line) bool { return !l.blank() }) {
+			followers++
+		}
+	}
+	s.jobStart = len(s.steps) - 1
+}
