@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"slices"
 	"strings"
 	"time"
 
@@ -25,8 +26,8 @@ const (
 type Command struct {
 	Argv []string
 	Dir  string
-	// Env is added to our own environment.
-	Env            []string
+	// Env is added to our own environment, less the names in Unset.
+	Env, Unset     []string
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
 	Timeout        time.Duration
@@ -135,7 +136,11 @@ func launch(c Command, ownGroup bool) (*process, error) {
 	}
 	cmd := exec.Command(c.Argv[0], c.Argv[1:]...)
 	cmd.Dir, cmd.Stdin, cmd.WaitDelay = c.Dir, c.Stdin, drainGrace
-	cmd.Env = append(cmd.Environ(), c.Env...)
+	inherited := slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return slices.Contains(c.Unset, name)
+	})
+	cmd.Env = slices.Concat(inherited, c.Env)
 	if ownGroup {
 		cmd.SysProcAttr = groupAttributes()
 	}
