@@ -40,6 +40,12 @@ func (s *Session) Reject(why string) error {
 	return s.giveUp(s.client.describe(&Error{Fault: Unusable, Detail: why}, s.models[0]))
 }
 
+// Abandon is Reject with no turn left for a backup, so it always returns an error.
+func (s *Session) Abandon(why string) error {
+	s.models = s.models[:1]
+	return s.Reject(why)
+}
+
 func (s *Session) giveUp(err *Error) error {
 	s.Faults = append(s.Faults, err)
 	if !s.HasBackup() || err.next() == stop {

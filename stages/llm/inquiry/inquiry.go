@@ -1,0 +1,229 @@
+// Package inquiry has a model investigate one failure: one call when the source is at hand, else a
+// bounded loop over read-only tools.
+package inquiry
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"exitzero/pipeline"
+	"exitzero/stages/llm"
+	"exitzero/stages/llm/tools"
+	"exitzero/stages/mask"
+	"exitzero/stages/worktree"
+)
+
+// Limits bound one investigation. The first call is a turn too.
+type Limits struct {
+	Turns, ToolCalls int
+}
+
+// Finding is the result of an investigation.
+type Finding struct {
+	Diagnosis pipeline.Diagnosis
+	// Notes say what was left out of the model's answer, and why.
+	Notes []string
+	// Cut marks a diagnosis from a reply that was cut off.
+	Cut bool
+	// Repeated marks a fix that was already tried.
+	Repeated bool
+}
+
+// Inquiry is the investigation of one failure.
+type Inquiry struct {
+	// ToolsUsed lists the tools that the model called, in order.
+	ToolsUsed []string
+
+	record
+	brief  brief
+	limits Limits
+	// later is the conversation after the first prompt.
+	later []llm.Message
+	// exploring is set on the slow path, where tools are offered natively until the model shows that it needs a schema.
+	exploring, needsSchema bool
+	corrected              bool
+}
+
+// New reads what the first prompt needs. It makes no connection.
+func New(ctx context.Context, tree *worktree.Tree, failure *pipeline.Failure, limits Limits) *Inquiry {
+	project := tools.Project{Tree: tree}
+	q := &Inquiry{record: record{project: project}, brief: gather(ctx, project, failure), limits: limits}
+	q.exploring = len(q.brief.places) == 0 && len(tree.Files(ctx)) > 0
+	return q
+}
+
+// Request is the next request to send. On the last turn it offers no tools.
+func (q *Inquiry) Request(last bool) llm.Request {
+	request := llm.Request{Schema: schema(), Messages: q.messages}
+	if q.exploring && !q.needsSchema && !last && len(q.ToolsUsed) < q.limits.ToolCalls {
+		request.Tools = tools.Declarations()
+	}
+	return request
+}
+
+func (q *Inquiry) messages(room float64) []llm.Message {
+	messages := []llm.Message{{Role: llm.System, Content: instructions()}, {Role: llm.User, Content: q.brief.text(room)}}
+	for _, m := range q.later {
+		if room < 1 {
+			m.Content = tools.Clip(m.Content, scaled(tools.MaxResultBytes, room))
+		}
+		messages = append(messages, m)
+	}
+	return messages
+}
+
+// Run talks to the model until it gives a diagnosis or a limit is reached.
+func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error) {
+	q.recordBrief()
+	// tentative is the latest explanation from a model that had not finished.
+	var tentative answer
+	for turn := 1; turn <= q.limits.Turns; turn++ {
+		last := turn == q.limits.Turns
+		if len(q.later) > 0 && (last || len(q.ToolsUsed) >= q.limits.ToolCalls) {
+			q.say("No tool calls are left. Give your final answer now, with \"done\": true.")
+			last = true
+		}
+		request := q.Request(last)
+		reply, err := session.Ask(ctx, request)
+		if err != nil {
+			return Finding{}, err
+		}
+		switch a, ok := parse(reply); {
+		case !ok:
+			if err := q.recover(session, reply, len(request.Tools) == 0); err != nil {
+				return Finding{}, err
+			}
+		case !a.wantsMore:
+			patch, err := patchOf(ctx, q.project, a)
+			if err == nil || last || !q.correct(reply, fmt.Sprintf("That change cannot be made: %v. Reply again with the whole JSON object.", err)) {
+				return q.conclude(ctx, session, a, patch, err), nil
+			}
+			tentative = a
+		default:
+			if a.plainEnglish != "" {
+				tentative = a
+			}
+			if last {
+				turn = q.limits.Turns
+			} else {
+				q.explore(ctx, reply, a.calls)
+			}
+		}
+	}
+	if tentative.plainEnglish == "" {
+		return Finding{}, session.Abandon("it did not conclude within the limits on turns and tool calls")
+	}
+	tentative.command = ""
+	return q.conclude(ctx, session, tentative, "", errUnfinished), nil
+}
+
+var errUnfinished = errors.New("it did not finish within the limits on turns and tool calls")
+
+func (q *Inquiry) recordBrief() {
+	q.read = q.brief.excerpts(1)
+	for _, e := range q.read {
+		q.observe(e.File.Path, fmt.Sprintf("lines %d-%d were read and shown to the model", e.First, e.Last))
+	}
+	if q.brief.gitDiff != "" {
+		q.observe("git diff", "these files have uncommitted changes")
+	}
+}
+
+func (q *Inquiry) say(text string) {
+	q.later = append(q.later, llm.Message{Role: llm.User, Content: text})
+}
+
+// correct tells the model what was wrong with its reply, once: calls are scarce.
+func (q *Inquiry) correct(reply llm.Reply, problem string) bool {
+	if q.corrected {
+		return false
+	}
+	q.corrected, q.needsSchema = true, true
+	q.later = append(q.later, llm.Message{Role: llm.Assistant, Content: tools.Clip(cmp.Or(reply.Content, "..."), tools.MaxResultBytes/2)})
+	q.say(problem)
+	return true
+}
+
+// recover deals with a reply that holds no answer. A model that ignored a schema is unlikely to do better
+// when reminded, so then the backup comes first.
+func (q *Inquiry) recover(session *llm.Session, reply llm.Reply, hadSchema bool) error {
+	if (!hadSchema || !session.HasBackup()) && q.correct(reply, "Reply with only the JSON object described, and keep it short.") {
+		return nil
+	}
+	if reply.Cut {
+		return session.Reject("its reply was cut off")
+	}
+	return session.Reject("its reply was not the JSON object asked for")
+}
+
+// explore runs the calls that the limit allows, and answers in the form in which they were made.
+func (q *Inquiry) explore(ctx context.Context, reply llm.Reply, calls []toolCall) {
+	q.exploring = true
+	calls = calls[:min(len(calls), q.limits.ToolCalls-len(q.ToolsUsed))]
+	native := len(reply.Calls) > 0
+	if native {
+		reply.Calls = reply.Calls[:len(calls)]
+	}
+	q.later = append(q.later, reply.Message)
+	if len(calls) == 0 {
+		q.say(`Call a tool, or answer with "done": true.`)
+	}
+	for i, call := range calls {
+		result := q.project.Call(ctx, call.name, call.arguments)
+		q.ToolsUsed, q.read = append(q.ToolsUsed, result.Tool), append(q.read, result.Read...)
+		if result.Fact != "" {
+			q.observe(result.Tool, result.Fact)
+		}
+		if native {
+			q.later = append(q.later, llm.Message{Role: llm.ToolResult, Content: result.Text, Calls: reply.Calls[i : i+1]})
+		} else {
+			q.say(tagged("tool_result", result.Text))
+		}
+	}
+}
+
+// conclude makes the diagnosis. A non-nil unusable says why the answer's patch was left out.
+func (q *Inquiry) conclude(ctx context.Context, session *llm.Session, a answer, patch string, unusable error) Finding {
+	failure := q.brief.failure
+	d := pipeline.Diagnosis{
+		Category: a.category, Confidence: a.confidence, Author: pipeline.ByPrimaryModel, Language: cmp.Or(failure.Diagnosis.Language, failure.Language),
+		PlainEnglish: tools.Clip(a.plainEnglish, proseBytes), FixExplanation: tools.Clip(a.fixExplanation, proseBytes), PatchDiff: patch,
+	}
+	if session.OnBackup() {
+		d.Author = pipeline.ByBackupModel
+	}
+	finding := Finding{Cut: a.cut}
+	switch {
+	case a.cut:
+		finding.note("The model's reply was cut off, so no fix from it is used.")
+	case unusable != nil:
+		d.PatchDiff = ""
+		finding.note("No fix from the model is used: %v.", unusable)
+	case mask.Present(a.command) && patch == "":
+		finding.note("No fix from the model is used: %v.", errMasked)
+	case patch == "":
+		d.ShellFix = a.command
+	}
+	var doubt string
+	if d.Verification, doubt = q.verification(ctx, d, path.Dir(failure.FilePath)); doubt != "" {
+		finding.note("The model's fix is not supported: %s.", doubt)
+	}
+	d.Evidence = q.evidence
+	finding.Diagnosis = mask.Diagnosis(d)
+	finding.Repeated = d.HasFix() && slices.ContainsFunc(failure.Rejected, func(r pipeline.Rejection) bool {
+		return slices.Equal(strings.Fields(r.ShellFix), strings.Fields(d.ShellFix)) && effect(q.project, r.PatchDiff) == effect(q.project, d.PatchDiff)
+	})
+	return finding
+}
+
+// proseBytes bounds each explanation.
+const proseBytes = 1500
+
+func (f *Finding) note(format string, args ...any) {
+	f.Notes = append(f.Notes, mask.Text(fmt.Sprintf(format, args...)))
+}

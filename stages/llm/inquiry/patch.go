@@ -1,0 +1,187 @@
+package inquiry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"exitzero/stages/diff"
+	"exitzero/stages/llm/tools"
+	"exitzero/stages/mask"
+)
+
+var errMasked = errors.New("it would write " + mask.Marker + " in place of a secret")
+
+// patchOf turns an answer's edits or diff into a diff of the real files. Whether it may be applied is the gate's business.
+func patchOf(ctx context.Context, project tools.Project, a answer) (string, error) {
+	if len(a.edits) > 0 {
+		patch, err := patchFromEdits(ctx, project, a.edits)
+		if err == nil || a.patch == "" {
+			return patch, err
+		}
+	}
+	if a.patch == "" {
+		return "", nil
+	}
+	files, err := diff.Parse(a.patch)
+	if err != nil || !mask.Present(a.patch) {
+		return a.patch, err
+	}
+	var patch strings.Builder
+	for _, change := range files {
+		if change.From != change.To {
+			return "", errMasked
+		}
+		text, err := rewrite(ctx, project, change.From, true, func(content string) (string, error) {
+			changed, err := change.Apply([]byte(content))
+			return string(changed), err
+		})
+		if err != nil {
+			return "", err
+		}
+		patch.WriteString(text)
+	}
+	return patch.String(), nil
+}
+
+func patchFromEdits(ctx context.Context, project tools.Project, edits []edit) (string, error) {
+	byFile := map[string][]edit{}
+	for _, e := range edits {
+		if e.path = project.Name(e.path); !slices.Contains(byFile[e.path], e) {
+			byFile[e.path] = append(byFile[e.path], e)
+		}
+	}
+	var patch strings.Builder
+	for _, name := range slices.Sorted(maps.Keys(byFile)) {
+		masked := slices.ContainsFunc(byFile[name], func(e edit) bool { return mask.Present(e.search + e.replace) })
+		text, err := rewrite(ctx, project, name, masked, func(content string) (changed string, err error) {
+			for _, e := range byFile[name] {
+				if content, err = e.apply(content); err != nil {
+					return "", err
+				}
+			}
+			return content, nil
+		})
+		if err != nil {
+			return "", err
+		}
+		patch.WriteString(text)
+	}
+	return patch.String(), nil
+}
+
+// rewrite makes the diff of a change to one file. A change that quotes a mask is made to the masked
+// text, which is what the model saw, and its changed lines alone are carried over to the real text.
+func rewrite(ctx context.Context, project tools.Project, name string, masked bool, change func(string) (string, error)) (string, error) {
+	file, err := project.Open(ctx, name)
+	if err != nil {
+		return "", fmt.Errorf("cannot change %.200s: %w", name, err)
+	}
+	seen := file.Content
+	if masked {
+		seen = mask.Text(seen)
+	}
+	changed, err := change(seen)
+	if err != nil {
+		return "", fmt.Errorf("in %s, %w", name, err)
+	}
+	lines := strings.SplitAfter(file.Content, "\n")
+	for _, block := range slices.Backward(diff.Compare([]byte(seen), []byte(changed))) {
+		if masked && slices.ContainsFunc(block.Added, mask.Present) {
+			return "", errMasked
+		}
+		lines = slices.Replace(lines, block.OldLine-1, block.OldLine-1+len(block.Removed), block.Added...)
+	}
+	return diff.Make(name, []byte(file.Content), []byte(strings.Join(lines, ""))), nil
+}
+
+// apply replaces the one place that the edit names: whole lines at any indentation, or else a part of a line.
+func (e edit) apply(content string) (string, error) {
+	lineEnd := "\n"
+	if strings.Contains(content, "\r\n") {
+		lineEnd = "\r\n"
+	}
+	search, replace := editLines(e.search), editLines(e.replace)
+	if len(search) == 0 {
+		return "", errors.New(`"search" is empty`)
+	}
+	lines := strings.SplitAfter(content, "\n")
+	same := func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
+	var matches []int
+	for at := 0; at+len(search) <= len(lines); at++ {
+		if slices.EqualFunc(lines[at:at+len(search)], search, same) {
+			matches = append(matches, at)
+		}
+	}
+	if len(matches) == 1 {
+		found := lines[matches[0] : matches[0]+len(search)]
+		text := strings.Join(reindented(replace, search, found), lineEnd)
+		if len(replace) > 0 && strings.HasSuffix(found[len(found)-1], "\n") {
+			text += lineEnd
+		}
+		return strings.Join(slices.Replace(lines, matches[0], matches[0]+len(search), text), ""), nil
+	}
+	exact := strings.Join(search, lineEnd)
+	switch count := strings.Count(content, exact); {
+	case count == 1:
+		return strings.Replace(content, exact, strings.Join(replace, lineEnd), 1), nil
+	case count+len(matches) == 0:
+		return "", fmt.Errorf("there is no text %.120q: copy it exactly from the file", e.search)
+	}
+	return "", fmt.Errorf("the text %.120q is in more than one place: add a line that tells them apart", e.search)
+}
+
+func editLines(text string) []string {
+	text = strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n")
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	return strings.Split(text, "\n")
+}
+
+// reindented gives the new lines the indentation that the model's quotation of the old ones lost.
+func reindented(replace, search, found []string) []string {
+	margin := func(line string) string { return line[:max(indent(line), 0)] }
+	quoted, actual := margin(search[0]), margin(found[0])
+	// Models often start the text at its first word and keep the other lines as they are in the file.
+	firstOnly := len(search) > 1 && margin(search[1]) == margin(found[1]) && indent(search[1]) > 0 ||
+		len(search) == 1 && len(replace) > 1 && quoted == "" && !slices.ContainsFunc(replace[1:], func(line string) bool {
+			return indent(line) >= 0 && (!strings.HasPrefix(line, actual) || line == replace[1] && opensBlock(replace[0]) && margin(line) == actual)
+		})
+	if len(replace) > 0 && quoted == "" && margin(replace[0]) == actual {
+		return replace
+	}
+	lines := slices.Clone(replace)
+	for i, line := range lines {
+		if indent(line) >= 0 && (i == 0 || !firstOnly) {
+			lines[i] = actual + strings.TrimPrefix(line, quoted)
+		}
+	}
+	return lines
+}
+
+func opensBlock(line string) bool {
+	return strings.HasSuffix(line, ":") || strings.HasSuffix(line, "{")
+}
+
+// effect identifies what a patch does, so that two spellings of one change compare equal.
+func effect(project tools.Project, patch string) string {
+	files, err := diff.Parse(patch)
+	if err != nil {
+		return patch
+	}
+	var changes []string
+	for _, file := range files {
+		before, _ := project.Tree.ReadFile(file.From) // a new file has no content
+		after, err := file.Apply(before)
+		if err != nil {
+			return patch
+		}
+		changes = append(changes, file.From+"\n"+diff.Make(file.To, before, after))
+	}
+	slices.Sort(changes)
+	return strings.Join(changes, "")
+}

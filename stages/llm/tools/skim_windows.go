@@ -1,0 +1,5 @@
+package tools
+
+import "syscall"
+
+const skimFlags = syscall.O_RDONLY | syscall.O_CLOEXEC
