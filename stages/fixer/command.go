@@ -1,0 +1,75 @@
+package fixer
+
+import (
+	"fmt"
+	"path/filepath"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"exitzero/rules"
+)
+
+// command makes a Fix that runs argv in dir. The explanation's %s is the command.
+func command(dir string, argv []string, explanation string) *Fix {
+	words := make([]string, len(argv))
+	for i, argument := range argv {
+		var err error
+		if words[i], err = syntax.Quote(argument, syntax.LangPOSIX); err != nil {
+			return nil
+		}
+	}
+	text := strings.Join(words, " ")
+	return &Fix{Command: text, Dir: dir, Explanation: fmt.Sprintf(explanation, "`"+text+"`")}
+}
+
+// operand writes a path of the tree for a command that runs in dir, so that it cannot pass for an option.
+func operand(dir, name string) string {
+	relative, _ := filepath.Rel(dir, name) // both are relative to the root
+	if strings.HasPrefix(relative, "-") {
+		return "./" + filepath.ToSlash(relative)
+	}
+	return filepath.ToSlash(relative)
+}
+
+// Expand fills in a pattern's shell_fix so that each capture stays within one argument.
+// It returns "" if a capture would become an option or cannot be quoted.
+func Expand(template string, captures rules.Captures) string {
+	const mark = "\x00"
+	marked := rules.Captures{}
+	for name, text := range captures {
+		if text != "" {
+			marked[name] = mark + name + mark
+		}
+	}
+	var out strings.Builder
+	open := "" // the template's own quote at this point
+	for i, part := range strings.Split(marked.Expand(template), mark) {
+		if i%2 == 0 {
+			out.WriteString(part)
+			open = quoteAfter(part, open)
+			continue
+		}
+		quoted, err := syntax.Quote(captures[part], syntax.LangPOSIX)
+		if err != nil || strings.HasPrefix(captures[part], "-") && re(`(?:^|\s)["']*$`).MatchString(out.String()) {
+			return ""
+		}
+		out.WriteString(open + quoted + open)
+	}
+	return out.String()
+}
+
+// quoteAfter gives the shell quote that is open after text, given the one open before it.
+func quoteAfter(text, open string) string {
+	for i := 0; i < len(text); i++ {
+		switch char := text[i : i+1]; {
+		case char == `\` && open != "'":
+			i++
+		case char == open:
+			open = ""
+		case open == "" && (char == "'" || char == `"`):
+			open = char
+		}
+	}
+	return open
+}

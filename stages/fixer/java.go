@@ -1,0 +1,112 @@
+package fixer
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// javaSemicolon adds the semicolon that javac points at. Maven gives a column, and javac a caret.
+func (j *job) javaSemicolon() *Fix {
+	f := j.place()
+	if f == nil {
+		return nil
+	}
+	column := j.column()
+	if lines := j.following(); column == 0 && len(lines) > 2 && strings.TrimSpace(lines[2]) == "^" {
+		// Gradle indents the message, so count from the source line that it shows.
+		column = len(indentation(f.line(j.Failure.LineNumber))) + len(indentation(lines[2])) - len(indentation(lines[1])) + 1
+	}
+	if fix := f.semicolon(j.Failure.LineNumber, column); fix != nil {
+		return fix
+	}
+	return f.semicolon(j.Failure.LineNumber, column+1) // older versions point at the last character
+}
+
+// javaSymbol imports a missing class, or corrects a misspelt name.
+func (j *job) javaSymbol() *Fix {
+	f, name := j.place(), j.capture("name")
+	if f == nil || len(f.usesOn(j.Failure.LineNumber, name)) == 0 || f.isImport(j.Failure.LineNumber) {
+		return nil
+	}
+	if re(`^[A-Z]\w*$`).MatchString(name) && len(f.bare(f.usesOn(j.Failure.LineNumber, name))) > 0 {
+		if homes := j.javaHomes(f, name); len(homes) > 0 {
+			return f.javaImport(only(homes), name)
+		}
+	}
+	names := f.identifiers(name)
+	if class := j.capture("class"); class != "" {
+		base := class[strings.LastIndex(class, ".")+1:] + ".java"
+		for _, owner := range j.search(func(name string) bool { return path.Base(name) == base }, "") {
+			names = append(names, owner.identifiers(name)...)
+		}
+	}
+	return j.respellReported(f, name, "", names)
+}
+
+// javaHomes lists the packages that a class may come from: those from which the project's other files
+// import it, or else those of the project and the JDK that have it.
+func (j *job) javaHomes(f *file, class string) []string {
+	var imported, defined []string
+	for _, other := range j.search(hasExtension(".java"), class) {
+		if path.Base(other.path) == class+".java" {
+			defined = append(defined, group(`(?m)^\s*package\s+([\w.]+)`, other.code()))
+		}
+		if strings.Contains(other.text, "."+class+";") {
+			imported = append(imported, groups(`(?m)^import\s+([\w.]+)\.`+class+`;`, other.text)...)
+		}
+	}
+	if len(imported) > 0 {
+		return imported
+	}
+	// Date and Array are in java.sql too, which is meant only where the file already uses it.
+	standard := javaPackages().holding(class)
+	if len(standard) > 1 && !strings.Contains(f.code(), "java.sql.") {
+		standard = slices.DeleteFunc(standard, func(home string) bool { return home == "java.sql" })
+	}
+	return append(defined, standard...)
+}
+
+// javaImport adds an import in sorted order.
+func (f *file) javaImport(home, class string) *Fix {
+	if home == "" {
+		return nil
+	}
+	statement := "import " + home + "." + class + ";"
+	family := statement[:strings.Index(statement, ".")+1]
+	var packageLine int
+	var imports, related []int
+	for n := 1; f.has(n); n++ {
+		switch code := strings.TrimSpace(f.codeLine(n)); {
+		case code == statement:
+			return nil
+		case strings.HasPrefix(code, "package "):
+			packageLine = n
+		case strings.HasPrefix(code, family):
+			related = append(related, n)
+		case strings.HasPrefix(code, "import "):
+			imports = append(imports, n)
+		}
+	}
+	if len(related) > 0 {
+		imports = related
+	}
+	addition := f.insertLines(1, statement+"\n")
+	if len(imports) > 0 {
+		addition = f.insertLines(f.sortedPlace(imports, statement), statement)
+	} else if packageLine > 0 {
+		addition = f.insertLines(packageLine+1, "\n"+statement)
+	}
+	return f.patch([]edit{addition}, "Import %s.%s.", home, class).
+		because(f.path, "it uses %s and does not import it; the only such class is in %s", class, home)
+}
+
+// sortedPlace gives the line before which a statement belongs among some one-line statements.
+func (f *file) sortedPlace(lines []int, statement string) int {
+	for _, line := range lines {
+		if strings.TrimSpace(f.line(line)) > statement {
+			return line
+		}
+	}
+	return lines[len(lines)-1] + 1
+}

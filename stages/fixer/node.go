@@ -1,0 +1,119 @@
+package fixer
+
+import (
+	"cmp"
+	"path"
+	"slices"
+	"strings"
+)
+
+// nodeImport corrects a relative import, or installs the package of a bare one.
+func (j *job) nodeImport() *Fix {
+	module := strings.ReplaceAll(j.capture("module"), `\`, "/")
+	f := cmp.Or(j.locate(j.capture("file")), j.read(j.Failure.FilePath))
+	if re(`^[@\w][^:]*$`).MatchString(module) {
+		return j.nodePackage(module, f)
+	}
+	if f == nil {
+		return nil
+	}
+	// Node's ES loader reports the resolved path, and tsc's extension errors only the line. Both want whole names.
+	wholeNames := !strings.HasPrefix(module, ".")
+	importer := path.Dir(strings.ReplaceAll(strings.TrimPrefix(j.capture("file"), "file://"), `\`, "/"))
+	var edits []edit
+	var old, corrected string
+	for _, span := range f.relativeImports() {
+		specifier := f.text[span[0]:span[1]]
+		reported := specifier == module || path.Join(importer, specifier) == path.Clean(module) ||
+			module == "" && f.lineAt(span[0]) == j.Failure.LineNumber
+		if right := j.rightSpecifier(path.Dir(f.path), specifier, wholeNames); right != "" && right != specifier && (reported || wholeNames) {
+			edits = append(edits, edit{span[0], span[1], right})
+			if reported {
+				old, corrected = specifier, right
+			}
+		}
+	}
+	if old == "" {
+		return nil
+	}
+	return f.patch(edits, "Import %s in place of %s.", corrected, old).
+		because(f.path, "it imports %s, and the only such file is %s", old, corrected)
+}
+
+// relativeImports gives the spans of a module's relative specifiers.
+func (f *file) relativeImports() [][]int {
+	var spans [][]int
+	for _, found := range re(`\b(?:from|import|require|mock)\s*\(?\s*["'](\.\.?/[^"'\n]*)["']`).FindAllStringSubmatchIndex(f.text, -1) {
+		if f.code()[found[0]] != ' ' {
+			spans = append(spans, found[2:4])
+		}
+	}
+	return spans
+}
+
+// emitted gives the extension under which an ES module imports a source file.
+func emitted(extension string) string {
+	return cmp.Or(map[string]string{".ts": ".js", ".tsx": ".js", ".mts": ".mjs", ".cts": ".cjs"}[extension], extension)
+}
+
+// rightSpecifier spells a relative import as the files on disk are spelt, or returns "" unless just one fits.
+func (j *job) rightSpecifier(dir, specifier string, wholeNames bool) string {
+	folder, base := path.Split(strings.TrimSuffix(specifier, "/"))
+	if folder = j.rightCase(dir, folder); folder == "" {
+		return ""
+	}
+	var exact, files, folders []string
+	for _, entry := range j.list(path.Join(dir, folder)) {
+		extension := path.Ext(entry)
+		stem := strings.TrimSuffix(entry, extension)
+		implied := !wholeNames && slices.Contains([]string{".js", ".jsx", ".ts", ".tsx", ".json"}, extension)
+		switch inside := j.listIf(strings.EqualFold(entry, base), path.Join(dir, folder, entry)); {
+		case len(inside) > 0 && !wholeNames:
+			folders = append(folders, entry)
+		case len(inside) > 0:
+			for _, index := range groups(`(?m)^index(\.[cm]?[jt]sx?)$`, strings.Join(inside, "\n")) {
+				folders = append(folders, entry+"/index"+emitted(index))
+			}
+		case strings.EqualFold(entry, base):
+			exact = append(exact, entry)
+		case strings.EqualFold(stem+emitted(extension), base):
+			exact = append(exact, stem+emitted(extension))
+		case strings.EqualFold(stem, base) && implied:
+			files = append(files, stem)
+		case strings.EqualFold(stem, base):
+			files = append(files, stem+emitted(extension))
+		}
+	}
+	if scripts := groups(`(?m)^(.+\.[cm]?jsx?)$`, strings.Join(files, "\n")); len(scripts) > 0 && !strings.Contains(strings.Join(files, " ")+" ", ".json ") {
+		files = scripts // an import with no extension means code, not the style sheet beside it
+	}
+	if len(exact) == 0 {
+		exact = append(files, folders...)
+	}
+	if right := only(exact); right != "" {
+		return folder + right
+	}
+	return ""
+}
+
+func (j *job) listIf(wanted bool, dir string) []string {
+	if !wanted {
+		return nil
+	}
+	return j.list(dir)
+}
+
+// rightCase spells a path below dir in the letter case that it has on disk, or returns "" unless just one fits.
+func (j *job) rightCase(dir, relative string) string {
+	segments := strings.Split(relative, "/")
+	for i, segment := range segments {
+		if entries := j.list(dir); strings.Trim(segment, ".") != "" && !slices.Contains(entries, segment) {
+			segments[i] = only(slices.DeleteFunc(entries, func(entry string) bool { return !strings.EqualFold(entry, segment) }))
+			if segments[i] == "" {
+				return ""
+			}
+		}
+		dir = path.Join(dir, segments[i])
+	}
+	return strings.Join(segments, "/")
+}

@@ -1,0 +1,198 @@
+package fixer
+
+import (
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"exitzero/stages/deps"
+	"exitzero/stages/python/syntax"
+)
+
+// pythonName imports a name that the standard library has, or corrects its spelling.
+func (j *job) pythonName() *Fix {
+	f, name, line := parsePython(j.place()), j.capture("name"), j.Failure.LineNumber
+	if f == nil {
+		return nil
+	}
+	// A keyword argument of the same spelling belongs to the function that is called.
+	uses := slices.DeleteFunc(f.bare(f.usesOn(line, name)), func(offset int) bool {
+		return re(`^\s*=[^=]`).MatchString(f.code()[offset+len(name) : f.start(line+1)])
+	})
+	visible := f.visible(name, line)
+	if len(uses) == 0 || slices.Contains(visible, name) {
+		return nil
+	}
+	right := correct(name, j.capture("hint"), visible)
+	if modules := f.standardModules(name); len(modules) > 0 {
+		return j.pythonImport(f, name, "", modules)
+	}
+	// A lower-case word such as "date" or "chain" may as well be a slip for a variable, unless it is called.
+	if home := only(pythonFromNames().holding(name)); home != "" && !strings.HasPrefix(right.name, "self.") {
+		used := re(`(?:@` + name + `\b|\b` + name + `[(.])`).MatchString(f.codeLine(line))
+		if name != strings.ToLower(name) || right.name == "" && (used || !f.bindsAnywhere(name)) || used && right.doubtful ||
+			used && compareNames(name, right.name) < oneSlip {
+			return j.pythonImport(f, name, home, nil)
+		}
+	}
+	return f.respell(uses, name, right).doubtedIf(f.bindsAnywhere(name) && !strings.HasPrefix(right.name, "self."))
+}
+
+// pythonMember corrects an attribute, or a name in a from-import.
+func (j *job) pythonMember() *Fix {
+	f, name, line := parsePython(j.place()), j.capture("name"), j.Failure.LineNumber
+	if f == nil {
+		return nil
+	}
+	module, hint := j.capture("module"), j.capture("hint")
+	if module == "" && j.capture("class") != "" {
+		return j.respellMember(f, name, correct(name, hint, j.classAttributes(lastName(j.capture("class")))))
+	}
+	if from := group(`^\s*from\s+([\w.]+)\s+import\b`, f.codeLine(line)); from != "" {
+		if module == "" { // Python 3.6 does not name it
+			module = strings.TrimLeft(from, ".")
+		}
+		right := correct(name, hint, j.moduleAttributes(module))
+		if len(f.uses(right.name)) > 0 && slices.Contains(f.bound(f.tree.Root), right.name) {
+			return nil // the file has that name already, so this one is meant to be another
+		}
+		return f.respell(f.bare(f.uses(name)), name, right)
+	}
+	if _, standard := pythonModules()[module+"."+name]; standard {
+		return j.pythonImport(f, "", "", []string{module + "." + name})
+	}
+	return j.respellMember(f, name, correct(name, hint, j.moduleAttributes(module)))
+}
+
+// respellMember corrects an attribute on the failing line, or in the rest of a statement that starts there.
+func (j *job) respellMember(f *pythonFile, name string, right correction) *Fix {
+	line := j.Failure.LineNumber
+	for len(f.usesOn(line, name)) == 0 && line < f.statementEnd(j.Failure.LineNumber) {
+		line++
+	}
+	uses := f.members(f.usesOn(line, name))
+	if len(uses) == 0 || len(f.alike(uses, uses[0])) != len(uses) {
+		return nil
+	}
+	return f.respell(uses, name, right)
+}
+
+// statementEnd gives the last line of the logical line that starts on a line.
+func (f *file) statementEnd(line int) int {
+	for depth := 0; ; line++ {
+		code := f.codeLine(line)
+		depth += bracketBalance(code)
+		if depth <= 0 && !strings.HasSuffix(code, `\`) || line >= f.lineCount() {
+			return line
+		}
+	}
+}
+
+func bracketBalance(code string) int {
+	count := strings.Count
+	return count(code, "(") + count(code, "[") + count(code, "{") - count(code, ")") - count(code, "]") - count(code, "}")
+}
+
+// pythonKeyword corrects the name of a keyword argument, and not a variable of the same spelling.
+func (j *job) pythonKeyword() *Fix {
+	f, name := j.place(), j.capture("name")
+	if f == nil {
+		return nil
+	}
+	line := j.Failure.LineNumber
+	uses := slices.DeleteFunc(wordOffsets(f.code(), name, f.start(line), f.end(f.statementEnd(line))), func(offset int) bool {
+		return !re(`^\s*=[^=]`).MatchString(f.code()[offset+len(name):]) || !re(`[(,]\s*$`).MatchString(f.code()[f.start(line):offset])
+	})
+	if len(uses) != 1 {
+		return nil
+	}
+	return f.respell(uses, name, correct(name, j.capture("hint"), nil))
+}
+
+// pythonColon ends a block's heading with a colon, if the parser then gets past it.
+func (j *job) pythonColon() *Fix {
+	f, line := j.place(), j.Failure.LineNumber
+	if f == nil || !re(`expected ':'|invalid syntax`).MatchString(j.Failure.Cause) {
+		return nil
+	}
+	last := f.statementEnd(line)
+	edits := []edit{insert(f.codeEnd(last), ":")}
+	before, after := syntax.Parse([]byte(f.text)), syntax.Parse([]byte(f.apply(edits)))
+	if before.Root != nil || after.Root == nil && after.Err.Line <= last+1 {
+		return nil
+	}
+	return f.patch(edits, "Add a colon at the end of line %d.", last).
+		because(f.path, "line %d opens a block without a colon, and parses with one", last)
+}
+
+// pythonPackage corrects the spelling of an imported module, or installs the package that provides it.
+func (j *job) pythonPackage() *Fix {
+	module, project := j.capture("module"), deps.Find(j.Tree, j.homeDir(), deps.Python)
+	if name := j.capture("package"); name != "" {
+		module = name
+	}
+	top, _, nested := strings.Cut(module, ".")
+	f := j.place()
+	requirement, declared := project.Provider(module)
+	_, standard := pythonModules()[top]
+	switch {
+	case top == "":
+		return nil
+	case declared && project.Ecosystem.Normalize(top) != project.Ecosystem.Normalize(project.Name) && !j.hasDistribution(project, requirement.Name):
+		return j.installDeclared(project, requirement)
+	case f != nil && j.respellModule(f, module) != nil:
+		return j.respellModule(f, module)
+	case declared || standard || top == "tkinter" || top[0] == '_' || j.isLocalName(top, j.homeDir()):
+		return nil
+	}
+	name := deps.PythonPackages(module)[0]
+	if project == nil {
+		project = &deps.Project{Ecosystem: deps.Python, Dir: j.workDir(), Manager: "pip"}
+	}
+	if nested && name == top || resemblesDeclared(project, name) || top == project.Name {
+		return nil // with its parent found, a submodule is missing from the installed version
+	}
+	return j.addUndeclared(project, name, f)
+}
+
+// hasDistribution reports whether the project's environment holds a package already.
+func (j *job) hasDistribution(project *deps.Project, name string) bool {
+	if project.Environment == "" {
+		return false
+	}
+	lib := path.Join(project.Environment, "lib")
+	for _, version := range append(j.list(lib), ".") {
+		for _, entry := range j.list(path.Join(lib, version, "site-packages")) {
+			if installed := group(`^([^-]+)-.*\.dist-info$`, entry); deps.Python.Normalize(installed) == deps.Python.Normalize(name) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// respellModule corrects the part of an import that names no module of the project or the standard library.
+func (j *job) respellModule(f *file, module string) *Fix {
+	name, line := lastName(module), j.Failure.LineNumber
+	parent := strings.TrimSuffix(strings.TrimSuffix(module, name), ".")
+	var local []string
+	for _, root := range distinct(j.importRoots()) {
+		local = append(local, j.modulesIn(path.Join(root, strings.ReplaceAll(parent, ".", "/")))...)
+	}
+	// Real packages are often one letter from a folder or a standard module (requests, attrs, tomli),
+	// so at the top level only letter case or swapped letters count as a slip.
+	if parent == "" {
+		local = slices.DeleteFunc(slices.AppendSeq(local, maps.Keys(pythonModules())), func(other string) bool {
+			return !strings.EqualFold(other, name) && !isSwap(other, name)
+		})
+	}
+	uses := f.usesOn(line, name)
+	if !f.isImport(line) || len(uses) == 0 {
+		return nil
+	}
+	if uses = uses[:1]; re(`^\s*import\s`).MatchString(f.codeLine(line)) {
+		uses = f.alike(f.uses(name), uses[0])
+	}
+	return f.respell(uses, name, correct(name, "", local))
+}

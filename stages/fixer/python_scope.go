@@ -1,0 +1,162 @@
+package fixer
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"exitzero/stages/python/syntax"
+)
+
+// pythonFile is a parsed module.
+type pythonFile struct {
+	*file
+	tree *syntax.Tree
+}
+
+func parsePython(f *file) *pythonFile {
+	if f == nil {
+		return nil
+	}
+	tree := syntax.Parse([]byte(f.text))
+	if tree.Root == nil {
+		return nil
+	}
+	return &pythonFile{f, tree}
+}
+
+// bound lists the names that a scope binds, without those of the functions and classes inside it.
+func (f *pythonFile) bound(scope *syntax.Node) []string {
+	var names []string
+	scope.Walk(func(n *syntax.Node) bool {
+		defines := n != scope && (n.Kind == syntax.Function || n.Kind == syntax.Class)
+		if defines || n.Kind == syntax.Parameter || n.Kind == syntax.Name && n.Has(syntax.Store) {
+			names = append(names, f.tree.Text(n))
+		}
+		return !defines
+	})
+	return names
+}
+
+// scopesOf gives the module, then the classes and functions around a use of a name on a line.
+func (f *pythonFile) scopesOf(name string, line int) []*syntax.Node {
+	scopes := []*syntax.Node{f.tree.Root}
+	isUse := func(n *syntax.Node) bool {
+		return n.Kind == syntax.Name && f.tree.Line(n) == line && f.tree.Text(n) == name
+	}
+	f.tree.Root.Walk(func(n *syntax.Node) bool {
+		if n.Kind != syntax.Function && n.Kind != syntax.Class {
+			return true
+		}
+		inside := n.Last().Contains(isUse)
+		if inside {
+			scopes = append(scopes, n)
+		}
+		return inside
+	})
+	return scopes
+}
+
+// visible lists the names in scope at a use. A class's names are hidden from its methods.
+func (f *pythonFile) visible(name string, line int) []string {
+	names := slices.Clone(pythonModules()["builtins"])
+	scopes := f.scopesOf(name, line)
+	for i, scope := range scopes {
+		if scope.Kind != syntax.Class || i == len(scopes)-1 {
+			names = append(names, f.bound(scope)...)
+		}
+	}
+	return names
+}
+
+// bindsAnywhere reports whether some scope of the file binds a name.
+func (f *pythonFile) bindsAnywhere(name string) bool {
+	return f.tree.Root.Contains(func(n *syntax.Node) bool {
+		return (n.Kind == syntax.Parameter || n.Kind == syntax.Name && n.Has(syntax.Store)) && f.tree.Text(n) == name
+	})
+}
+
+// attributes lists what a class defines or sets on self, and its bases.
+func (f *pythonFile) attributes(class string) (names, bases []string) {
+	f.tree.Root.Walk(func(n *syntax.Node) bool {
+		if n.Kind != syntax.Class || f.tree.Text(n) != class {
+			return true
+		}
+		names = append(names, f.bound(n)...)
+		for base := range n.Child(2).Children() {
+			if base.Kind == syntax.Subscript {
+				base = base.First
+			}
+			bases = append(bases, lastName(f.tree.Path(base)))
+		}
+		n.Walk(func(n *syntax.Node) bool {
+			if n.Kind == syntax.Attribute && n.Has(syntax.Store) && slices.Contains([]string{"self", "cls"}, f.tree.Path(n.First)) {
+				names = append(names, f.tree.Text(n))
+			}
+			return true
+		})
+		return false
+	})
+	return names, bases
+}
+
+func lastName(dotted string) string { return dotted[strings.LastIndex(dotted, ".")+1:] }
+
+// classAttributes lists the attributes of a class of the project or the standard library, with those it inherits.
+func (j *job) classAttributes(class string) []string {
+	var names []string
+	files := j.search(hasExtension(".py"), "class ")
+	for classes, i := []string{class}, 0; i < len(classes); i++ {
+		names = append(names, pythonTypes()[classes[i]]...)
+		for _, f := range files {
+			if !strings.Contains(f.text, "class "+classes[i]) {
+				continue
+			}
+			if parsed := parsePython(f); parsed != nil {
+				own, bases := parsed.attributes(classes[i])
+				names = append(names, own...)
+				classes = append(classes, slices.DeleteFunc(bases, func(base string) bool { return base == "" || slices.Contains(classes, base) })...)
+			}
+		}
+	}
+	return names
+}
+
+// importRoots lists the folders from which the failing file's imports are likely to start.
+func (j *job) importRoots() []string {
+	var roots []string
+	for dir := j.homeDir(); ; dir = path.Dir(dir) {
+		if roots = append(roots, dir, path.Join(dir, "src")); dir == "." {
+			return append(roots, j.workDir())
+		}
+	}
+}
+
+// moduleAttributes lists the names of a module of the project or the standard library.
+func (j *job) moduleAttributes(module string) []string {
+	for _, root := range j.importRoots() {
+		base := path.Join(root, strings.ReplaceAll(module, ".", "/"))
+		if f := parsePython(j.read(base + ".py")); f != nil {
+			return f.bound(f.tree.Root)
+		}
+		if f := parsePython(j.read(base + "/__init__.py")); f != nil {
+			return append(f.bound(f.tree.Root), j.modulesIn(base)...)
+		}
+	}
+	if module == "posixpath" || module == "ntpath" {
+		module = "os.path"
+	}
+	return pythonModules()[module]
+}
+
+// modulesIn lists the modules and packages of a folder.
+func (j *job) modulesIn(dir string) []string {
+	var modules []string
+	entries, _ := j.Tree.ReadDir(dir)
+	for _, entry := range entries {
+		if name, isModule := strings.CutSuffix(entry.Name(), ".py"); (isModule || entry.IsDir()) && re(`^\w+$`).MatchString(name) {
+			modules = append(modules, name)
+		}
+	}
+	return modules
+}

@@ -1,0 +1,228 @@
+package fixer
+
+import (
+	"slices"
+	"strings"
+
+	"exitzero/stages/deps"
+)
+
+// mechanicalHelp matches the kinds of rustc's help that leave the code meaning what it was written to mean.
+// Any other, such as a clone or an unwrap, is proposed as doubtful.
+const mechanicalHelp = "similar|to be mutable|binding mutable|consider (?:mutably )?borrowing|consider dereferencing|" +
+	"removing the borrow|add `[;,]`|missing `[;,]`|adding a `[;,]`|`;` here|remove this semicolon|to invoke the macro|" +
+	"using a conversion method|#\\[derive|use parentheses to call|path separator|the available field"
+
+// suggestion is one change that rustc offers.
+type suggestion struct {
+	help  string
+	file  *file
+	edits []edit
+	// imports is the path that it brings into scope, if that is all it does.
+	imports string
+}
+
+// rustcHelp applies the help under a rustc error when it offers one way.
+func (j *job) rustcHelp() *Fix {
+	f := j.place()
+	if f == nil {
+		return nil
+	}
+	suggestions := j.rustSuggestions(f)
+	chosen := slices.DeleteFunc(slices.Clone(suggestions), func(s suggestion) bool { return s.imports == "" })
+	if len(chosen) > 0 {
+		// An item of exactly this name beats a similar name.
+		chosen = j.likeliestImports(chosen)
+	} else {
+		chosen = slices.DeleteFunc(slices.Clone(suggestions), func(s suggestion) bool {
+			return len(suggestions) > 1 && !re(mechanicalHelp).MatchString(s.help)
+		})
+	}
+	switch crate := j.capture("crate"); {
+	case len(chosen) == 1:
+		return chosen[0].fix(j.Failure.LineNumber)
+	case len(suggestions) == 0 && crate != "" && !j.isLocalName(crate, j.homeDir()):
+		return j.addImported(deps.Rust, crate)
+	}
+	return nil
+}
+
+// likeliestImports drops re-exports of one item, and then keeps what the crate's other files import.
+func (j *job) likeliestImports(offered []suggestion) []suggestion {
+	offers := func(item string) bool {
+		return slices.ContainsFunc(offered, func(s suggestion) bool { return s.imports == item })
+	}
+	kept := slices.DeleteFunc(slices.Clone(offered), func(s suggestion) bool {
+		root, rest, _ := strings.Cut(s.imports, "::")
+		item := rest[strings.LastIndex(rest, ":")+1:]
+		return (root == "core" || root == "alloc") && offers("std::"+rest) ||
+			root == "crate" && slices.ContainsFunc(offered, func(o suggestion) bool { return j.reimports(o.imports, item, s.imports) })
+	})
+	if len(kept) > 1 {
+		return slices.DeleteFunc(kept, func(s suggestion) bool { return len(j.search(hasExtension(".rs"), "use "+s.imports+";")) == 0 })
+	}
+	return kept
+}
+
+// reimports reports whether crate::item is only the crate root's own import of a standard item.
+func (j *job) reimports(standard, item, local string) bool {
+	return local == "crate::"+item && re(`^(?:std|core|alloc)::`).MatchString(standard) &&
+		len(j.search(func(name string) bool { return re(`(?:^|/)(?:lib|main)\.rs$`).MatchString(name) }, "use "+standard+";")) > 0
+}
+
+func (s suggestion) fix(line int) *Fix {
+	if s.imports != "" {
+		return s.file.patch(s.edits, "Add `use %s;`.", s.imports).because(s.file.path, "line %d is the line that rustc shows", line)
+	}
+	first := s.edits[0]
+	if strings.Contains(s.help, "similar") && len(s.edits) == 1 {
+		// rustc offers names that are only loosely alike, so judge them like any other hint.
+		const word = `(\w+)`
+		old, changed := groups(word, s.file.text[first.from:first.to]), groups(word, first.text)
+		for i := range min(len(old), len(changed)) {
+			if old[i] != changed[i] && len(old) == len(changed) {
+				at := re(word).FindAllStringIndex(s.file.text[first.from:first.to], -1)[i][0]
+				return s.file.respell([]int{first.from + at}, old[i], correct(old[i], changed[i], nil))
+			}
+		}
+	}
+	return s.file.patch(s.edits, "Follow rustc's help: %s.", s.help).
+		because(s.file.path, "line %d is the line that rustc shows", s.file.lineAt(first.from)).
+		doubtedIf(!re(mechanicalHelp).MatchString(s.help))
+}
+
+// snippetRow is a row of rustc's rendering: "12 | code", "12 + code", or "   | ^^^ label" with line 0.
+type snippetRow struct {
+	line       int
+	kind, text string
+}
+
+func parseRow(text string) (snippetRow, bool) {
+	found := re(`^\s*(?:(\d+) ([|+~-])| \|)(?: (.*))?$`).FindStringSubmatch(text)
+	if found == nil {
+		return snippetRow{}, false
+	}
+	return snippetRow{number(found[1]), found[2], strings.TrimRight(found[3], " ")}, true
+}
+
+// rustSuggestions reads the help of the failure's diagnostic. It finds none if the file has changed since.
+func (j *job) rustSuggestions(f *file) []suggestion {
+	var suggestions []suggestion
+	var rows []snippetRow // of the snippet so far
+	help, target, primary := "", f, true
+	for i, text := range append(j.following(), "") {
+		row, isRow := parseRow(text)
+		if isRow && (row.line > 0 || row.text != "") {
+			if primary && row.line == j.Failure.LineNumber && !strings.Contains(row.text, "...") && !f.shows(row) {
+				return nil
+			}
+			if rows = append(rows, row); primary {
+				suggestions = append(suggestions, f.inlineHelp(rows)...)
+			}
+			continue
+		}
+		if strings.TrimSpace(text) == "..." {
+			continue
+		}
+		if help != "" && target != nil {
+			suggestions = append(suggestions, target.verboseHelp(help, rows)...)
+		}
+		switch rows = nil; {
+		case i > 0 && re(`^(?:$|error|warning)`).MatchString(text):
+			return suggestions
+		case re(`^(?:help|note):`).MatchString(text):
+			help, target, primary = group(`^help: (.*)`, text), f, false
+		case re(`^\s*(?:-->|:::) `).MatchString(text) && i > 1:
+			target, primary = j.locate(group(`(?:-->|:::) (.+?):\d+:\d+`, text)), false
+		}
+	}
+	return suggestions
+}
+
+// shows reports whether a row is the file's line. The gutter of a multi-line span may stand before it.
+func (f *file) shows(row snippetRow) bool {
+	return f.has(row.line) && strings.HasSuffix(squeeze(row.text), squeeze(f.line(row.line)))
+}
+
+// inlineHelp reads "^^^ help: ..." in the newest row of a snippet.
+func (f *file) inlineHelp(rows []snippetRow) []suggestion {
+	label := rows[len(rows)-1]
+	before, help, found := strings.Cut(label.text, "help: ")
+	source := len(rows) - 1
+	for source >= 0 && rows[source].line == 0 {
+		source--
+	}
+	if !found || label.line > 0 || source < 0 || !f.shows(rows[source]) {
+		return nil
+	}
+	// The label follows its underline, or hangs below the underline's start.
+	column := len(strings.TrimRight(strings.TrimSuffix(before, " "), "^-"))
+	if !strings.ContainsAny(before, "^-") {
+		column = len(before)
+	}
+	line, shown := rows[source].line, []rune(rows[source].text)
+	offset := f.end(line) - len(f.line(line)) + len(strings.TrimRight(f.line(line), " \t")) - len(string(shown[min(column, len(shown)):]))
+	if offset < f.start(line) {
+		return nil
+	}
+	if mark := group("^(?:add `([;,])` here|missing `([;,])`)$", help); mark != "" {
+		return []suggestion{{help: help, file: f, edits: []edit{insert(offset, mark)}}}
+	}
+	underline := rows[source+1].text
+	word, replacement := group(`^(\w+)`, f.text[offset:f.end(line)]), group(": `([^`]+)`$", help)
+	if word == "" || replacement == "" || len(group(`^(\^+|-+)`, underline[min(column, len(underline)):])) != len(word) {
+		return nil
+	}
+	return []suggestion{{help: help, file: f, edits: []edit{{offset, offset + len(word), replacement}}}}
+}
+
+// verboseHelp reads a help that shows the changed lines. Its rows count lines as they will be.
+func (f *file) verboseHelp(help string, rows []snippetRow) []suggestion {
+	s := suggestion{help: help, file: f}
+	added := 0
+	for i, row := range rows {
+		line := row.line - added
+		marked := i+1 < len(rows) && rows[i+1].line == 0 && re(`^[ +~]+$`).MatchString(rows[i+1].text)
+		switch {
+		case row.line == 0 || row.kind == "|" && !marked:
+		case re(`/\*|todo!|REASON|<[a-z]+>|\.\.\.`).MatchString(row.text) && !re(`/\*|todo!|REASON|<[a-z]+>|\.\.\.`).MatchString(f.line(max(1, line))):
+			return nil // a placeholder for a person to fill in
+		case row.kind == "-":
+			if !f.shows(row) {
+				return nil
+			}
+			s.edits = append(s.edits, edit{f.start(row.line), f.start(row.line + 1), ""})
+			added--
+		case row.kind == "+" && i > 0 && rows[i-1].kind == "-":
+			s.edits[len(s.edits)-1] = f.replaceLine(rows[i-1].line, row.text)
+			added++
+		case line < 1 || line > f.lineCount()+1:
+			return nil
+		case row.kind == "+":
+			s.edits = append(s.edits, f.insertLines(line, f.indentLike(line, row.text)))
+			added++
+		default:
+			s.edits = append(s.edits, f.replaceLine(line, row.text))
+		}
+	}
+	if len(s.edits) == 0 {
+		return nil
+	}
+	if len(s.edits) == 1 && s.edits[0].from == s.edits[0].to {
+		s.imports = group(`^\s*use ([\w:]+);\s*$`, s.edits[0].text)
+	}
+	return []suggestion{s}
+}
+
+func (f *file) replaceLine(line int, shown string) edit {
+	return edit{f.start(line), f.end(line), f.indentLike(line, shown)}
+}
+
+// indentLike restores the tabs that rustc shows as four spaces.
+func (f *file) indentLike(line int, shown string) string {
+	if !strings.HasPrefix(f.line(line), "\t") {
+		return shown
+	}
+	indent := indentation(shown)
+	return strings.ReplaceAll(indent, "    ", "\t") + shown[len(indent):]
+}
