@@ -33,7 +33,7 @@ type Facts struct {
 func (r *Runner) facts(state *State) Facts {
 	facts := Facts{
 		Round: state.Round, Attempt: state.Attempt, Offline: r.Offline, DryRun: r.DryRun, OS: runtime.GOOS,
-		Failed: state.ExitCode != 0 || len(state.Errors()) > 0, Failures: len(state.Failures), Matrix: state.Cell.Values(),
+		Failed: state.FinalCode() != 0, Failures: len(state.Failures), Matrix: state.Cell.Values(),
 	}
 	if f := state.Failure; f != nil {
 		facts.Cached, facts.Settled, facts.HasFix = f.CacheHit, f.Settled, f.Diagnosis.HasFix()

@@ -1,6 +1,10 @@
 package pipeline
 
-import "exitzero/rules"
+import (
+	"strconv"
+
+	"exitzero/rules"
+)
 
 // Span is a first and a last line of a log, counted from 1.
 type Span [2]int
@@ -75,6 +79,8 @@ type Failure struct {
 
 	// Given by normalize.
 	Fingerprint string
+	// Shared says what the failing jobs have in common and the others lack, such as "only on windows".
+	Shared string
 
 	// Given by source. Until then, the place is the first frame that is not a library's.
 	FilePath   string
@@ -90,12 +96,24 @@ type Failure struct {
 	Diagnosis Diagnosis
 	// Notes are remarks for the user, such as why a model did not answer.
 	Notes []string
+	// Unanswered says that a model was asked and gave no diagnosis, so the offline one must not be cached.
+	Unanswered bool
+	// Prompt is what would be sent to a model, under --show-prompt.
+	Prompt string
 
 	// Given by gate, patch, validate and revert.
 	Conflict bool
 	Gate     rules.Decision
 	Outcome  Outcome
 	Rejected []Rejection
+}
+
+// Place gives "file:line", "file" or "".
+func (f *Failure) Place() string {
+	if f.FilePath == "" || f.LineNumber == 0 {
+		return f.FilePath
+	}
+	return f.FilePath + ":" + strconv.Itoa(f.LineNumber)
 }
 
 // Kept reports whether a fix for this failure is still in the tree.

@@ -115,7 +115,7 @@ func (r *Runner) attempts(ctx context.Context, step *Step, at cursor) Result {
 		case result.Status == StatusError:
 			return result
 		case at.Attempt == step.Count:
-			return Failed("no attempt worked")
+			return Failed("no attempt worked: %s", result.Note)
 		}
 	}
 }

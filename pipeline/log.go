@@ -14,6 +14,8 @@ type Log struct {
 	Open func() (io.ReadCloser, error)
 	// Exited is the run that printed the log, when we started it.
 	Exited *Execution
+	// Case names the one failed test that the log reports, when it comes from a test report.
+	Case string
 }
 
 // Execution is one finished run of a command.
@@ -24,6 +26,8 @@ type Execution struct {
 	Duration      time.Duration
 	TimedOut      bool
 	ConsumedStdin bool
+	// Input gives the piped input that the command consumed, so that a rerun gets it again.
+	Input func() (io.ReadCloser, error)
 }
 
 // Proof shows whether a fix worked by doing again what failed.

@@ -20,6 +20,9 @@ const (
 	readGrace = 200 * time.Millisecond
 )
 
+// ErrTimeout is the error of a step that outlasted its timeout.
+var ErrTimeout = errors.New("timed out")
+
 // Runner runs flows.
 type Runner struct {
 	// Observe receives every event, one at a time.
@@ -167,7 +170,7 @@ func (r *Runner) step(ctx context.Context, step *Step, at cursor) Result {
 	limited := ctx
 	if step.Timeout > 0 {
 		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("timed out after %s", step.Timeout))
+		limited, cancel = context.WithTimeoutCause(ctx, step.Timeout, fmt.Errorf("%w after %s", ErrTimeout, step.Timeout))
 		defer cancel()
 	}
 	start := time.Now()
@@ -188,8 +191,17 @@ func (r *Runner) step(ctx context.Context, step *Step, at cursor) Result {
 	if result.Status == StatusError && limited.Err() != nil && ctx.Err() == nil {
 		result = r.failure(step, at, context.Cause(limited))
 	}
+	if result.Status == StatusFailed && !at.inAttempt && ownFailure(step, at) {
+		at.miss(result.Note)
+	}
 	r.emit(Finished, step, at, result, time.Since(start))
 	return result
+}
+
+// ownFailure reports whether a failed step stands for itself, rather than for a failure or a check
+// whose outcome already decides the exit status.
+func ownFailure(step *Step, at cursor) bool {
+	return step.Stage.NeedsTrust || step.Form == AttemptsForm && at.Failure == nil && at.Check == nil
 }
 
 func (r *Runner) failure(step *Step, at cursor, err error) Result {

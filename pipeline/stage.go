@@ -40,6 +40,7 @@ type Spec struct {
 	Needs, Gives []Value
 	Effect       Effect
 	// NeedsTrust marks a stage through which a flow file chooses what to run or where to send.
+	// It may stand anywhere, and when it fails for good, so does the run.
 	NeedsTrust bool
 	// ProvedBy names a stage that must follow this one, and UndoneBy one that must be in its attempts' undo.
 	ProvedBy, UndoneBy string

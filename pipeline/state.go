@@ -29,6 +29,7 @@ type Run struct {
 	mu      sync.Mutex
 	settles []func(context.Context) error
 	errs    []error
+	missed  []string
 	broken  sync.Map // the items that a stage could not work on
 }
 
@@ -37,6 +38,30 @@ func (r *Run) Errors() []error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	return slices.Clone(r.errs)
+}
+
+// Missed lists the user's own steps that failed.
+func (r *Run) Missed() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.missed)
+}
+
+func (r *Run) miss(what string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.missed = append(r.missed, what)
+}
+
+// FinalCode is the run's exit status: 2 if a stage could not work, else that of what still fails.
+func (r *Run) FinalCode() int {
+	switch {
+	case len(r.Errors()) > 0:
+		return 2
+	case r.ExitCode == 0 && len(r.Missed()) > 0:
+		return 1
+	}
+	return r.ExitCode
 }
 
 func (r *Run) fail(err error) {

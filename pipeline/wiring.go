@@ -59,7 +59,7 @@ func (l *loader) checkStage(step *Step, later []*Step, at scope) {
 	switch {
 	case at.parallel && stage.Effect == ChangesTree:
 		l.reportAt(step.line, step.column, `%s changes the tree, so it cannot run under "parallel"; move it to an each without parallel`, stage.Name)
-	case at.parallel && !perItem && len(stage.Gives) > 0:
+	case at.parallel && !perItem && !stage.NeedsTrust && len(stage.Gives) > 0:
 		l.reportAt(step.line, step.column, `%s works on the whole run, so it cannot run under "parallel"; move it outside the each`, stage.Name)
 	}
 	if stage.ProvedBy != "" && !hasStage(later, stage.ProvedBy) {

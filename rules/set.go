@@ -131,10 +131,22 @@ func (s *Set) Decide(kind Kind, facts any) Decision {
 	return without
 }
 
-// Choose returns the first matching rule of the highest trusted layer, or nil.
+// Denies applies only the deny rules. An untrusted layer cannot disable one.
+func (s *Set) Denies(kind Kind, facts any) (Decision, bool) {
+	list := slices.Concat(s.rulesWithout(kind, s.untrusted), s.Rules(kind))
+	decision := Judge(slices.DeleteFunc(list, func(r *Rule) bool { return Verdict(r.Then) != Deny }), facts, false)
+	return decision, decision.Rule != NoMatch
+}
+
+// Choose returns the first matching rule of the highest layer that has one, or nil. Of an untrusted
+// layer, only a rule that says "none" counts.
 func (s *Set) Choose(kind Kind, facts any) (*Rule, error) {
 	var chosen *Rule
-	for _, rule := range s.rulesWithout(kind, s.untrusted) {
+	list := s.rulesWithout(kind, s.untrusted)
+	if s.untrusted != nil {
+		list = append(list, slices.DeleteFunc(slices.Clone(s.untrusted.rules(kind)), func(r *Rule) bool { return r.Then != "none" })...)
+	}
+	for _, rule := range list {
 		if chosen != nil && chosen.Origin == rule.Origin {
 			continue
 		}

@@ -8,23 +8,24 @@ import (
 	"github.com/agnivade/levenshtein"
 )
 
-// Suggest returns a clause that names the choice closest to a wrong word, or lists the choices.
-func Suggest[T ~string](word string, choices []T) string {
-	var names []string
-	best, bestDistance := "", len(word)/3+2
+// Closest finds the choice that a wrong word most likely meant.
+func Closest[T ~string](word string, choices []T) (closest T, found bool) {
+	least := len(word)/3 + 2
 	for _, choice := range choices {
-		if choice == "" {
-			continue
-		}
-		names = append(names, string(choice))
-		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(choice))); d < bestDistance {
-			best, bestDistance = string(choice), d
+		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(choice))); d < least && choice != "" {
+			closest, least = choice, d
 		}
 	}
-	switch {
-	case best != "":
-		return fmt.Sprintf("; did you mean %q?", best)
-	case len(names) == 0:
+	return closest, closest != ""
+}
+
+// Suggest returns a clause that names the choice closest to a wrong word, or lists the choices.
+func Suggest[T ~string](word string, choices []T) string {
+	if closest, found := Closest(word, choices); found {
+		return fmt.Sprintf("; did you mean %q?", closest)
+	}
+	names := slices.DeleteFunc(texts(choices), func(name string) bool { return name == "" })
+	if len(names) == 0 {
 		return "; remove it"
 	}
 	return "; use one of: " + strings.Join(names, ", ")

@@ -34,6 +34,8 @@ type Entry struct {
 	StoredAt  int64              `json:"stored_ms"`
 	Settled   bool               `json:"settled"`
 	Diagnosis pipeline.Diagnosis `json:"diagnosis"`
+	// Read holds the digests of the files that the diagnosis rests on.
+	Read map[string]string `json:"read,omitempty"`
 }
 
 // Snapshot is the cache's live entries at one moment.
@@ -102,7 +104,9 @@ func (c Cache) Update(changes map[string]*Entry) error {
 			if entry == nil || mask.Holds(entry.Diagnosis.PatchDiff) || mask.Holds(entry.Diagnosis.ShellFix) {
 				continue
 			}
-			value, err := json.Marshal(Entry{StoredAt: time.Now().UnixMilli(), Settled: entry.Settled, Diagnosis: mask.Diagnosis(entry.Diagnosis)})
+			stored := *entry
+			stored.StoredAt, stored.Diagnosis = time.Now().UnixMilli(), mask.Diagnosis(entry.Diagnosis)
+			value, err := json.Marshal(stored)
 			if err != nil {
 				return err
 			}

@@ -1,0 +1,143 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"exitzero/pipeline"
+	"exitzero/stages"
+	"exitzero/stages/fingerprint"
+	"exitzero/stages/render"
+	"exitzero/stages/store"
+)
+
+// finish shows the results of a flow's runs, and gives the exit status.
+func (a *app) finish(ctx context.Context, env *stages.Env, flags *runFlags, flow *pipeline.Flow, runs []*pipeline.Run, trace *render.Trace) error {
+	env.Progress.Hide()
+	report := collect(runs)
+	report.Trace = trace.Rows()
+	problems := problemsOf(runs)
+	// An empty result would read as a pass when the run could not do its job.
+	worthShowing := len(problems) == 0 || len(report.Failures) > 0 || report.Receipt != nil || len(report.Cells) > 0
+	if worthShowing && slices.ContainsFunc(runs, func(run *pipeline.Run) bool { return run.Reported }) {
+		if err := a.show(env, flags, report, runs); err != nil {
+			problems, report.ExitCode = append(problems, fmt.Errorf("cannot write the result: %w", err)), 2
+		}
+		if ctx.Err() == nil && report.Receipt == nil {
+			record(env, flow, report)
+		}
+	}
+	if flags.trace == tableTrace {
+		_, _ = io.WriteString(a.Stderr, "\n"+render.ScreenOf(a.Stderr).TraceTable(report.Trace))
+	}
+	for _, problem := range problems {
+		a.complain(problem)
+	}
+	return statusError(report.ExitCode)
+}
+
+// collect makes one report of all cells, in which a cause that several share stands once.
+func collect(runs []*pipeline.Run) render.Report {
+	report := render.Report{Version: version, SummaryPath: os.Getenv("GITHUB_STEP_SUMMARY")}
+	var cells []string
+	for _, run := range runs {
+		code, failures := run.FinalCode(), run.AllFailures()
+		if report.ExitCode == 0 || len(run.Errors()) > 0 {
+			report.ExitCode = code
+		}
+		report.Failures = append(report.Failures, failures...)
+		if run.Cell == nil {
+			report.Receipt = receiptOf(run)
+			continue
+		}
+		cells = append(cells, run.Cell.String())
+		report.Cells = append(report.Cells, render.CellResult{Cell: run.Cell, ExitCode: code, Failures: failures})
+		for _, failure := range failures {
+			failure.Logs = []string{run.Cell.String()}
+		}
+	}
+	if cells != nil {
+		report.Failures = fingerprint.Merge(report.Failures, cells)
+	}
+	return report
+}
+
+// problemsOf lists each distinct error once, in the user's terms: the trace says which step had it.
+func problemsOf(runs []*pipeline.Run) (problems []error) {
+	for _, run := range runs {
+		for _, err := range run.Errors() {
+			if step, ok := errors.AsType[*pipeline.StepError](err); ok && !errors.Is(err, pipeline.ErrTimeout) {
+				err = step.Err
+			}
+			if !slices.ContainsFunc(problems, func(seen error) bool { return seen.Error() == err.Error() }) {
+				problems = append(problems, err)
+			}
+		}
+	}
+	return problems
+}
+
+func (a *app) show(env *stages.Env, flags *runFlags, report render.Report, runs []*pipeline.Run) error {
+	if env.ShowPrompt {
+		prompts := a.Stdout
+		if env.Machine {
+			prompts = a.Stderr
+		}
+		for _, failure := range report.Failures {
+			if failure.Prompt != "" {
+				_, _ = fmt.Fprintln(prompts, render.Plain(failure.Prompt))
+			}
+		}
+	}
+	switch {
+	case report.Receipt != nil:
+		return a.showReceipt(flags.format, report)
+	case flags.format == string(render.FormatJSON):
+		return render.JSON(a.Stdout, report.Failures)
+	case env.Machine:
+		return render.Write(a.Stdout, render.Format(flags.format), report)
+	}
+	screen := render.ScreenOf(a.Stderr)
+	text := screen.Cards(report.Failures)
+	if len(report.Cells) > 0 {
+		text += "\n" + screen.Grid(report.Cells)
+	}
+	_, _ = io.WriteString(a.Stderr, text) // with stderr closed, the status still tells
+	for _, run := range runs {
+		for _, missed := range run.Missed() {
+			if len(report.Cells) == 0 {
+				env.Say("%s.", missed)
+			}
+		}
+	}
+	if text == "" && report.ExitCode == 0 && len(env.Command) == 0 {
+		env.Say("nothing failed.")
+	}
+	return nil
+}
+
+func record(env *stages.Env, flow *pipeline.Flow, report render.Report) {
+	settings, _ := env.Settings() // checked before the run
+	if settings.HistoryPath == "" {
+		env.Say("There is no home folder, so nothing is cached or recorded; set HOME.")
+		return
+	}
+	entry := store.Record{
+		Time: time.Now().UTC(), Root: env.Root, Flow: flow.Name, ExitCode: report.ExitCode,
+		Input: strings.Join(slices.Concat(env.Command, env.Files), " "), Failures: []store.RecordedFailure{},
+	}
+	for _, f := range report.Failures {
+		entry.Failures = append(entry.Failures, store.RecordedFailure{
+			Category: f.Diagnosis.Category, Place: f.Place(), Summary: f.Diagnosis.PlainEnglish, Fingerprint: f.Fingerprint, Outcome: f.Outcome,
+		})
+	}
+	if err := store.History(settings.HistoryPath).Add(entry); err != nil {
+		env.Say("The history was not saved: %v", err)
+	}
+}

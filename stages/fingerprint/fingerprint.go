@@ -1,0 +1,99 @@
+// Package fingerprint tells whether two failures are the same bug.
+package fingerprint
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"exitzero/pipeline"
+	"exitzero/rules"
+)
+
+// noise is text that differs between runs of one bug. Its regexp runs only on text that has one of its hints.
+type noise struct {
+	hints       string
+	regexp      func() *regexp.Regexp
+	replacement string
+}
+
+func newNoise(hints, source, replacement string) noise {
+	return noise{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) }), replacement}
+}
+
+const digits = "0123456789"
+
+var noises = []noise{
+	newNoise("/", `(?i)(?:/tmp|/var/folders|/_?temp)/(?:[^\s'"/:]+/)*(?:([a-z_-]+\.[a-z]{1,5})\b|[^\s'":,)]+)`, "<tmp>/$1"),
+	newNoise("/", `(^|[\s'"(=])(?:file://)?(?:[A-Za-z]:)?/(?:[^\s'"/:]+/)+([^\s'"/:]+/[^\s'"/:]+)`, "$1<dir>/$2"),
+	newNoise("_", `\btmp_?[a-z0-9_]{8}\b`, "<tmp>"),
+	newNoise(digits, `\btmp\.?[A-Za-z0-9_]{6,10}\b|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b0x[0-9a-fA-F]{7,}\b`, "<id>"),
+	newNoise(":", `(?:\d{4}[-/]\d\d[-/]\d\d[T _])?\b\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d{4}[-/]\d\d[-/]\d\d[T _][\d:.,]+Z?`, "<time>"),
+	newNoise(digits, `\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[mnuµ]?s|secs?|(?:milli)?seconds?|minutes?)\b`, "<duration>"),
+	newNoise(digits, `(?i)(\b(?:pid|process|goroutine|thread|line|seed)[ =:#-]*|==|\(node:|' \()\d+|(\.[a-z]{1,5})(?::\d+:\d+|\(\d+,\d+\)|:\[\d+,\d+\])|(\d\.\d+):\d{5}(->)`, "$1$2$3$4"),
+	newNoise(digits, `(@|\b)[0-9a-f]*(?:[a-f]\d|\d[a-f])[0-9a-f]{10,}\b|@[0-9a-f]{6,8}\b`, "$1<id>"),
+}
+
+// Normalize removes times, durations, addresses and temporary names.
+func Normalize(text string) string {
+	text = strings.ReplaceAll(strings.ReplaceAll(text, `\\`, "/"), `\`, "/")
+	for _, n := range noises {
+		if strings.ContainsAny(text, n.hints) {
+			text = n.regexp().ReplaceAllString(text, n.replacement)
+		}
+	}
+	return strings.Join(strings.Fields(text), " ")
+}
+
+// Assign sets the fingerprints. Equal errors on different lines of one log are numbered, not merged,
+// and a fingerprint survives an edit that only moves its line.
+func Assign(failures []*pipeline.Failure) {
+	places := map[string][]string{}
+	for _, f := range failures {
+		identity := identityOf(f)
+		key := strings.Join(f.Logs, "\n") + identity
+		if !slices.Contains(places[key], f.Place()) {
+			places[key] = append(places[key], f.Place())
+		}
+		sum := sha256.Sum256(fmt.Append(nil, identity, slices.Index(places[key], f.Place())))
+		f.Fingerprint = fmt.Sprintf("%x", sum[:8])
+	}
+}
+
+var comparisonStarts = []string{"e ", "- ", "+ ", "expected", "received", "actual", "left", "right", "want", "got", "but was"}
+
+func identityOf(f *pipeline.Failure) string {
+	cause, parts := f.Cause, []string{baseName(f.FilePath)}
+	for _, frame := range f.Frames {
+		if frame.Path != "" {
+			cause = strings.ReplaceAll(cause, fmt.Sprint(frame.Path, ":", frame.Line), frame.Path+":0")
+			cause = strings.ReplaceAll(cause, frame.Path, baseName(frame.Path))
+		}
+	}
+	if i := slices.IndexFunc(f.Frames, func(frame pipeline.Frame) bool { return !frame.Library }); i >= 0 {
+		parts = append(parts, f.Frames[i].Function)
+	}
+	for _, name := range slices.Sorted(maps.Keys(f.Captures)) {
+		if !slices.Contains([]string{"file", "line", "column", "test"}, name) && !strings.Contains(f.Cause, f.Captures[name]) {
+			parts = append(parts, f.Captures[name])
+		}
+	}
+	if f.Pattern == nil || f.Pattern.Category == rules.TestFailure {
+		parts = append(parts, f.Test)
+	}
+	for _, line := range f.Excerpt {
+		text := strings.ToLower(strings.TrimSpace(line.Text))
+		compares := slices.ContainsFunc(comparisonStarts, func(start string) bool { return strings.HasPrefix(text, start) })
+		if compares && f.Pattern != nil && f.Pattern.Category == rules.TestFailure {
+			parts = append(parts, line.Text)
+		}
+	}
+	return Normalize(strings.Join(append(parts, cause), " | "))
+}
+
+func baseName(name string) string { return path.Base(strings.ReplaceAll(name, `\`, "/")) }

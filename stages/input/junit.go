@@ -1,0 +1,107 @@
+package input
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/xml"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"exitzero/pipeline"
+)
+
+const (
+	maxReportSize = 256 << 20
+	// maxFailedCases bounds the cases of one report that are diagnosed.
+	maxFailedCases = 200
+)
+
+// newDecoder reads a report as its byte-order mark says, else as UTF-8, whatever it declares.
+func newDecoder(r io.Reader) *xml.Decoder {
+	decoder := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	return decoder
+}
+
+func isJUnit(start []byte) bool {
+	if !bytes.Contains(start[:min(len(start), 64)], []byte("<")) {
+		return false
+	}
+	decoder := newDecoder(bytes.NewReader(start))
+	for {
+		switch token, _ := decoder.Token(); t := token.(type) {
+		case nil:
+			return false
+		case xml.StartElement:
+			return t.Name.Local == "testsuites" || t.Name.Local == "testsuite"
+		case xml.CharData:
+			if len(bytes.TrimSpace(t)) > 0 {
+				return false
+			}
+		}
+	}
+}
+
+// junitLogs gives a log for each failed case, or one passed log for a report with none.
+func junitLogs(report pipeline.Log) ([]pipeline.Log, error) {
+	file, err := report.Open()
+	if err != nil {
+		return nil, unreadable(report.Name, err)
+	}
+	defer file.Close()
+	decoder := newDecoder(io.LimitReader(file, maxReportSize))
+	var logs []pipeline.Log
+	test := ""
+	for len(logs) < maxFailedCases {
+		token, err := decoder.Token()
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		element, _ := token.(xml.StartElement)
+		switch element.Name.Local {
+		case "testcase", "testsuite":
+			test = cmp.Or(attribute(element, "name"), "a test")
+		case "failure", "error":
+			line, _ := decoder.InputPos()
+			var text string
+			err = decoder.DecodeElement(&text, &element)
+			logs = append(logs, caseLog(report.Name, test, line, caseText(element, text)))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("%s is not a whole JUnit report of at most %d MiB: %w", report.Name, maxReportSize>>20, err)
+		}
+	}
+	if len(logs) == 0 {
+		report.Exited = &pipeline.Execution{}
+		logs = append(logs, report)
+	}
+	return logs, nil
+}
+
+func attribute(element xml.StartElement, name string) string {
+	if i := slices.IndexFunc(element.Attr, func(a xml.Attr) bool { return a.Name.Local == name }); i >= 0 {
+		return element.Attr[i].Value
+	}
+	return ""
+}
+
+func caseText(element xml.StartElement, text string) string {
+	if strings.TrimSpace(text) != "" {
+		return text
+	}
+	stated := strings.Trim(attribute(element, "type")+": "+attribute(element, "message"), ": ")
+	return cmp.Or(strings.Join(strings.Fields(stated), " "), "the test failed")
+}
+
+// caseLog puts blank lines before a case's text, so that its line numbers are those of the report.
+func caseLog(name, test string, line int, text string) pipeline.Log {
+	return pipeline.Log{Name: name, Case: test, Open: func() (io.ReadCloser, error) {
+		return io.NopCloser(strings.NewReader(strings.Repeat("\n", line-1) + text + "\n")), nil
+	}}
+}

@@ -1,0 +1,7 @@
+package stages
+
+import "exitzero/pipeline"
+
+type policyState struct{}
+
+func (e *Env) policyStages() []pipeline.Stage { return nil }
