@@ -1,13 +1,17 @@
 package fixer
 
 import (
+	"cmp"
 	"fmt"
+	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"exitzero/rules"
+	"exitzero/stages/deps"
 )
 
 // command makes a Fix that runs argv in dir. The explanation's %s is the command.
@@ -32,10 +36,35 @@ func operand(dir, name string) string {
 	return filepath.ToSlash(relative)
 }
 
-// Expand fills in a pattern's shell_fix so that each capture stays within one argument.
-// It returns "" if a capture would become an option or cannot be quoted.
-func Expand(template string, captures rules.Captures) string {
+// shellFix fills in the pattern's own command, and looks for what in the project bears it out.
+func (j *job) shellFix() *Fix {
+	fix := &Fix{Command: expand(j.Failure.Pattern.ShellFix, j.Words), Dir: j.workDir()}
+	words := strings.Fields(fix.Command)
+	if len(words) == 0 {
+		return nil
+	}
+	if f := j.read(j.Failure.FilePath); f != nil {
+		fix.because(f.path, "the failure lies in this file of the project")
+	}
+	for _, word := range words {
+		if name := path.Join(fix.Dir, strings.Trim(word, `'"`)); j.read(name) != nil {
+			fix.because(name, "the command names this file of the project")
+		}
+	}
+	ecosystem := cmp.Or(managers()[words[0]].ecosystem, deps.Ecosystem(j.Failure.Pattern.Language))
+	if project := deps.Find(j.Tree, fix.Dir, ecosystem); project != nil {
+		fix.because(project.Manifests[0], "the project is managed with %s", project.Manager)
+	}
+	return fix
+}
+
+// expand fills in a pattern's shell_fix so that each capture stays within one argument.
+// It returns "" if a capture is missing, would become an option or cannot be quoted.
+func expand(template string, captures rules.Captures) string {
 	const mark = "\x00"
+	if slices.ContainsFunc(groups(`\{(\w+)\}`, template), func(name string) bool { return captures[name] == "" }) {
+		return ""
+	}
 	marked := rules.Captures{}
 	for name, text := range captures {
 		if text != "" {

@@ -14,6 +14,7 @@ import (
 	"sync"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages/worktree"
 )
 
@@ -21,6 +22,8 @@ import (
 type Request struct {
 	Tree    *worktree.Tree
 	Failure *pipeline.Failure
+	// Words fill in the pattern's shell_fix.
+	Words rules.Captures
 	// Dir is the absolute folder in which the command ran, and Argv the command, if it is known.
 	Dir  string
 	Argv []string
@@ -28,7 +31,7 @@ type Request struct {
 	Output func() []pipeline.Line
 }
 
-// Fix is a patch, a command to run in Dir, or only better advice than the pattern's.
+// Fix is a patch, or a command to run in Dir.
 type Fix struct {
 	Patch, Command, Dir string
 	Explanation         string
@@ -77,14 +80,17 @@ func fixers() map[string]func(*job) *Fix {
 // Names lists the fixers.
 func Names() []string { return slices.Sorted(maps.Keys(fixers())) }
 
-// Propose runs the fixer that the failure's pattern names. It returns nil when there is no sure fix.
+// Propose runs the fixer that the failure's pattern names, or else fills in its shell_fix.
+// It returns nil when there is no sure fix.
 func Propose(ctx context.Context, request Request) *Fix {
-	fix := fixers()[request.Failure.Pattern.Fix]
-	if fix == nil {
-		return nil
-	}
 	request.Output = sync.OnceValue(request.Output)
-	return fix(&job{Request: request, ctx: ctx})
+	j := &job{Request: request, ctx: ctx}
+	if fixer := fixers()[request.Failure.Pattern.Fix]; fixer != nil {
+		if fix := fixer(j); fix != nil {
+			return fix
+		}
+	}
+	return j.shellFix()
 }
 
 // job is one request in progress.

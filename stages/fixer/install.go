@@ -81,7 +81,7 @@ func (j *job) addUndeclared(project *deps.Project, name string, importer *file) 
 	if len(argv) == 0 || !isPackageName(name) {
 		return nil
 	}
-	fix := command(project.Dir, append(argv, name), "If "+name+" is the package that you mean, run %s and keep it among the project's dependencies.")
+	fix := command(project.Dir, append(argv, name), "If "+name+" is the package that you mean, run %s and declare it among the project's dependencies.")
 	if importer != nil {
 		fix.because(importer.path, "it needs %s, which no manifest declares", name)
 	}
