@@ -1,29 +1,128 @@
 package stages
 
 import (
+	"cmp"
 	"context"
+	"fmt"
+	"slices"
+	"strings"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
+	"exitzero/stages/fixer"
+	"exitzero/stages/logscan"
+)
+
+// A fixer sees this many lines on each side of the cause, each cut to a length that still holds any path.
+const (
+	outputReach     = 2000
+	outputLineBytes = 2000
 )
 
 func (e *Env) recognizeStage() pipeline.Stage {
 	spec := pipeline.Spec{
-		Name: "recognize", Doc: "explains the failure from the pattern library, and proposes its fix",
+		Name: "recognize", Doc: "explains a failure from the pattern library, and proposes a fix where there is one right answer",
 		Needs: []pipeline.Value{pipeline.FailureValue}, Gives: []pipeline.Value{pipeline.DiagnosisValue}, Effect: pipeline.Reads,
 	}
 	return pipeline.Define(spec, pipeline.NoSettings{}, e.recognize)
 }
 
-func (e *Env) recognize(_ context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
-	f, p := st.Failure, st.Failure.Pattern
-	if p == nil {
-		f.Diagnosis = pipeline.Diagnosis{Category: rules.Unknown, Confidence: rules.Low, PlainEnglish: f.Cause}
-		return pipeline.Done("no pattern matched"), nil
+func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
+	f := st.Failure
+	f.Diagnosis = explain(f)
+	if f.Pattern == nil {
+		return pipeline.Done("no pattern matches"), nil
 	}
-	f.Diagnosis = pipeline.Diagnosis{
-		Category: p.Category, Confidence: p.Confidence, Language: p.Language, Author: pipeline.ByPattern, Verification: pipeline.Observed,
-		PlainEnglish: f.Captures.Expand(p.PlainEnglish), FixExplanation: f.Captures.Expand(p.FixExplanation),
+	d := &f.Diagnosis
+	if fix := fixer.Propose(ctx, e.fixRequest(st)); fix != nil {
+		d.PatchDiff, d.ShellFix, d.FixDir = fix.Patch, fix.Command, fix.Dir
+		d.FixExplanation = cmp.Or(fix.Explanation, d.FixExplanation)
+		if d.Evidence = append(d.Evidence, fix.Evidence...); len(fix.Evidence) > 0 {
+			d.Verification = pipeline.Supported
+		}
+		if fix.Doubtful && d.Confidence == rules.High {
+			d.Confidence = rules.Medium
+		}
 	}
-	return pipeline.Done("%s", p.Category).Matching(p.ID), nil
+	f.Settled = d.Confidence == rules.High && d.HasFix() || d.Category.OutsideCode()
+	return pipeline.Done("%s, %s", d.Category, d.Confidence).Matching(f.Pattern.ID), nil
+}
+
+// explain says what the log and the source alone show.
+func explain(f *pipeline.Failure) pipeline.Diagnosis {
+	cause := strings.TrimSpace(f.Cause)
+	d := pipeline.Diagnosis{
+		Category: rules.Unknown, Confidence: rules.Low, Verification: pipeline.InsufficientEvidence,
+		Author: pipeline.ByPattern, Language: cmp.Or(f.Language, "generic"),
+		PlainEnglish:   "The command failed and printed nothing that says why.",
+		FixExplanation: "Run it again with its verbose option, and include its error output (2>&1).",
+	}
+	if cause != "" {
+		d.PlainEnglish = "No known kind of error matches. The line most likely to say why is: " + cause
+		d.FixExplanation = "Start from that line and those around it."
+		d.Evidence = append(d.Evidence, pipeline.Evidence{Source: "log", Fact: fmt.Sprintf("line %d: %s", f.LogLine, cause), Observed: true})
+	}
+	for _, source := range f.Sources[:min(1, len(f.Sources))] {
+		if at := slices.IndexFunc(source.Lines, func(line pipeline.Line) bool { return line.Number == source.Line }); at >= 0 {
+			fact := fmt.Sprintf("line %d: %s", source.Line, strings.TrimSpace(source.Lines[at].Text))
+			d.Evidence = append(d.Evidence, pipeline.Evidence{Source: source.Path, Fact: fact, Observed: true})
+		}
+	}
+	if p := f.Pattern; p != nil {
+		words := wordsOf(f)
+		d.Category, d.Confidence = p.Category, p.Confidence
+		d.PlainEnglish, d.FixExplanation = words.Expand(p.PlainEnglish), words.Expand(p.FixExplanation)
+		if p.Category != rules.Unknown {
+			d.Verification = pipeline.Observed
+		}
+	}
+	return d
+}
+
+// wordsOf gives the captures, with the place and the test as far as they are known from elsewhere.
+func wordsOf(f *pipeline.Failure) rules.Captures {
+	words := rules.Captures{"file": f.FilePath, "test": f.Test}
+	if f.LineNumber > 0 {
+		words["line"] = fmt.Sprint(f.LineNumber)
+	}
+	for name, text := range f.Captures {
+		words[name] = cmp.Or(text, words[name])
+	}
+	return words
+}
+
+func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
+	f := st.Failure
+	var log pipeline.Log
+	if at := slices.IndexFunc(st.Logs, func(log pipeline.Log) bool { return len(f.Logs) > 0 && log.Name == f.Logs[0] }); at >= 0 {
+		log = st.Logs[at]
+	}
+	request := fixer.Request{
+		Tree: e.Tree, Failure: f, Words: wordsOf(f), Dir: e.workingFolder(st),
+		Output: func() []pipeline.Line { return linesAround(log, f) },
+	}
+	if log.Exited != nil {
+		request.Argv = log.Exited.Argv
+	}
+	return request
+}
+
+// linesAround reads a failure's surroundings again. Where the log cannot be read twice, the excerpt serves.
+func linesAround(log pipeline.Log, f *pipeline.Failure) []pipeline.Line {
+	var lines []pipeline.Line
+	if log.Open != nil {
+		if content, err := log.Open(); err == nil {
+			defer content.Close()
+			_ = logscan.Lines(content, func(number int, text []byte) { // what was read before an error still serves
+				isNew := len(lines) == 0 || lines[len(lines)-1].Number != number
+				if isNew && number >= f.LogLine-outputReach && number <= f.LogLine+outputReach {
+					lines = append(lines, pipeline.Line{Number: number, Text: string(text[:min(len(text), outputLineBytes)])})
+				}
+			})
+		}
+	}
+	if slices.ContainsFunc(lines, func(line pipeline.Line) bool { return line.Number == f.LogLine }) {
+		return lines
+	}
+	return slices.SortedFunc(slices.Values(f.Excerpt), func(a, b pipeline.Line) int { return a.Number - b.Number })
 }
