@@ -2,9 +2,17 @@
 package python
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"fmt"
 	"path"
+	"runtime"
+	"slices"
+	"sync/atomic"
+
+	"github.com/sourcegraph/conc"
+
+	"exitzero/stages/python/syntax"
 )
 
 // Kind names a check as a policy does.
@@ -43,14 +51,149 @@ type Finding struct {
 
 // ImportInputs gives glob patterns for the files that an Imports check with these roots consults.
 func ImportInputs(roots []string) []string {
-	patterns := []string{"pyproject.toml", "setup.cfg", "setup.py", "Pipfile", "*requirements*.txt", "requirements/*.txt"}
+	patterns := []string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}
 	for _, root := range roots {
-		patterns = append(patterns, path.Join(root, "**/*.py"), path.Join(root, "**/*.pyi"), path.Join(root, "**/*.pyx"))
+		patterns = append(patterns, path.Join(root, "**/*.py"))
 	}
 	return patterns
 }
 
+// file is all that the checks keep of one source file.
+type file struct {
+	path         string
+	wantsQuality bool
+
+	err    *syntax.Error
+	since  int
+	parsed bool
+	// disputed is the source, kept when the interpreter is to have the last word.
+	disputed []byte
+
+	module  *module
+	quality []Finding
+}
+
 // Run reads and parses each file once, and returns the findings of each check in order.
-func Run(context.Context, Project, []Check) ([][]Finding, error) {
-	return nil, errors.New("the Python checks are not built yet")
+func Run(ctx context.Context, project Project, checks []Check) ([][]Finding, error) {
+	r := &run{Project: project, environment: findEnvironment(project.Root), files: map[string]*file{}}
+	files := r.plan(checks)
+	r.analyseAll(ctx, files)
+	if err := cmp.Or(ctx.Err(), r.settle(ctx, files)); err != nil {
+		return nil, err
+	}
+	results := make([][]Finding, len(checks))
+	for i, check := range checks {
+		var err error
+		if results[i], err = r.findings(ctx, check); err != nil {
+			return nil, err
+		}
+	}
+	return results, nil
+}
+
+type run struct {
+	Project
+	environment *environment
+	files       map[string]*file
+	index       *index // nil without an Imports check
+}
+
+// plan lists each file once, with what the checks want of it.
+func (r *run) plan(checks []Check) (files []*file) {
+	for _, check := range checks {
+		for _, name := range check.Paths {
+			f := r.files[name]
+			if f == nil {
+				f = &file{path: name}
+				r.files[name], files = f, append(files, f)
+			}
+			f.wantsQuality = f.wantsQuality || check.Kind == TestQuality
+		}
+	}
+	if slices.ContainsFunc(checks, func(check Check) bool { return check.Kind == Imports }) {
+		r.index = newIndex(r)
+	}
+	return files
+}
+
+func (r *run) analyseAll(ctx context.Context, files []*file) {
+	var workers conc.WaitGroup
+	var taken atomic.Int64
+	for range min(runtime.GOMAXPROCS(0), len(files)) {
+		workers.Go(func() {
+			var parser syntax.Parser
+			for next := taken.Add(1); next <= int64(len(files)) && ctx.Err() == nil; next = taken.Add(1) {
+				r.analyse(&parser, files[next-1])
+			}
+		})
+	}
+	workers.Wait()
+}
+
+func (r *run) analyse(parser *syntax.Parser, f *file) {
+	source, err := r.Read(f.path)
+	if err != nil {
+		f.err = &syntax.Error{Message: "the file cannot be read"}
+		return
+	}
+	tree := parser.Parse(source)
+	f.err, f.since, f.parsed = tree.Err, tree.Since, tree.Root != nil
+	beyondInterpreter := tree.Since > cmp.Or(r.environment.minor, syntax.OldestMinor)
+	if (tree.Err != nil || tree.Unsure || beyondInterpreter) && r.environment.executable != "" && len(source) <= syntax.MaxSize {
+		f.disputed = append([]byte{}, source...)
+	}
+	if f.parsed && r.index != nil {
+		f.module = summarise(tree, r.index)
+	}
+	if f.parsed && f.wantsQuality {
+		f.quality = judgeTests(f.path, tree)
+	}
+}
+
+// settle replaces the parser's verdict with the interpreter's on every disputed file.
+func (r *run) settle(ctx context.Context, files []*file) error {
+	var disputed []*file
+	var sources [][]byte
+	for _, f := range files {
+		if f.disputed != nil {
+			disputed, sources = append(disputed, f), append(sources, f.disputed)
+		}
+	}
+	if len(disputed) == 0 {
+		return nil
+	}
+	verdicts, err := r.environment.compile(ctx, sources)
+	for i, verdict := range verdicts {
+		f, minor := disputed[i], r.environment.minor
+		if verdict != nil && f.err == nil && f.since > minor {
+			verdict.Message += fmt.Sprintf(" (the file's syntax is newer than the project's Python 3.%d)", minor)
+		}
+		if verdict != nil && verdict.Line == 0 && f.err != nil {
+			verdict.Line = f.err.Line
+		}
+		f.err, f.disputed = verdict, nil
+	}
+	return err
+}
+
+func (r *run) findings(ctx context.Context, check Check) ([]Finding, error) {
+	var findings []Finding
+	imports := importCheck{run: r, Check: check, ctx: ctx}
+	for _, name := range check.Paths {
+		switch f := r.files[name]; {
+		case f.err != nil:
+			findings = append(findings, Finding{name, f.err.Line, f.err.Message})
+		case check.Kind == Syntax:
+		case !f.parsed:
+			findings = append(findings, Finding{name, 0, "the interpreter compiles this file, but its syntax is unknown to exitzero, so it was not checked"})
+		case check.Kind == TestQuality:
+			findings = append(findings, f.quality...)
+		case check.Kind == Imports:
+			findings = append(findings, imports.file(f)...)
+		}
+	}
+	slices.SortStableFunc(findings, func(a, b Finding) int {
+		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
+	})
+	return slices.Compact(findings), imports.err
 }

@@ -24,7 +24,7 @@ const (
 	DoubleStarred      // value
 	Unary              // operand; Text is the operator
 	Binary             // left, right; Text is the operator, which may be "and" or "or"
-	Compare            // operands; Text is the first operator's first word
+	Compare            // operands
 	Conditional        // value, condition, alternative
 	Lambda             // Group of Parameter, body
 	Walrus             // Name, value
@@ -168,6 +168,17 @@ type Tree struct {
 
 // Text gives the node's own token: a name, an operator or a literal.
 func (t *Tree) Text(n *Node) string { return t.tokenText(n.main) }
+
+// Operator gives the first operator of a Compare, which may be two words.
+func (t *Tree) Operator(n *Node) string {
+	switch first, second := t.tokens[n.main].kind, t.tokens[n.main+1].kind; {
+	case first == tNot:
+		return "not in"
+	case first == tIs && second == tNot:
+		return "is not"
+	}
+	return t.Text(n)
+}
 
 func (t *Tree) tokenText(index int32) string {
 	tok := t.tokens[index]

@@ -1,0 +1,136 @@
+package python
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"exitzero/stages/deps"
+)
+
+// outside knows the modules that are not among the project's sources: standard,
+// declared, installed or built. It reads each source of knowledge on first need.
+type outside struct {
+	*run
+	projects map[string]*deps.Project
+	// installed holds the top-level names in the first scanned of the environment's sites.
+	installed map[string]bool
+	scanned   int
+	built     []string
+}
+
+func newOutside(r *run) *outside {
+	return &outside{run: r, projects: map[string]*deps.Project{}, installed: map[string]bool{}}
+}
+
+// provides reports whether a statement in a file of dir can import its module from outside the project.
+func (o *outside) provides(ctx context.Context, dir string, statement importStatement) (bool, error) {
+	top := topLevel(statement.module)
+	versions, standard := standardLibrary()[top]
+	switch {
+	case standard && (versions == span{} || o.environment.executable == "" || statement.typeChecking):
+		return true, nil
+	case standard && o.environment.minor != 0 && versions.includes(o.environment.minor):
+		return true, nil
+	case statement.typeChecking && (top == "_typeshed" || top == "typing_extensions"): // type checkers bring these
+		return true, nil
+	case o.isInstalled(top) || o.isDeclared(dir, statement) || o.isBuilt(top):
+		return true, nil
+	case o.environment.complete && (o.environment.minor != 0 || !standard):
+		return false, nil
+	}
+	if _, err := o.environment.compile(ctx, nil); err != nil {
+		o.environment.executable, o.environment.complete = "", true
+		return false, err
+	}
+	return o.provides(ctx, dir, statement)
+}
+
+func (o *outside) explain(module string) string {
+	if IsStandard(module) {
+		return fmt.Sprintf("module '%s' is not in the standard library of Python 3.%d", module, o.environment.minor)
+	}
+	return fmt.Sprintf("module '%s' is not in the project or the standard library, and is neither declared nor installed", module)
+}
+
+func (o *outside) isDeclared(dir string, statement importStatement) bool {
+	for _, folder := range deps.Upwards(dir) {
+		project, known := o.projects[folder]
+		if !known {
+			project = deps.Read(o.index, folder, deps.Python)
+			o.projects[folder] = project
+		}
+		declares := func(name string) bool {
+			_, found := project.Provider(strings.TrimSuffix(statement.module+"."+name, "."))
+			return found
+		}
+		// In "from google.cloud import storage", the distribution goes by the imported name.
+		if project != nil && (declares("") || slices.ContainsFunc(statement.names, declares)) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o *outside) isInstalled(top string) bool {
+	for ; !o.installed[top] && o.scanned < len(o.environment.sites); o.scanned++ {
+		o.scan(o.environment.sites[o.scanned], true)
+	}
+	return o.installed[top] || top == "distutils" && o.installed["_distutils_hack"] // setuptools supplies it
+}
+
+// editableNames matches the keys of the table in the import hook of an editable install.
+var editableNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`['"](\w+)[\w.]*['"]: *['"\[]`) })
+
+func (o *outside) scan(dir string, isSite bool) {
+	if !filepath.IsAbs(dir) {
+		dir = filepath.Join(o.Root, dir)
+	}
+	entries, _ := os.ReadDir(dir)
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case isSite && filepath.Ext(name) == ".pth":
+			text, _ := os.ReadFile(filepath.Join(dir, name))
+			for line := range strings.Lines(string(text)) {
+				if line = strings.TrimSpace(line); filepath.IsAbs(line) {
+					o.scan(line, false)
+				} else if line != "" && !strings.HasPrefix(line, "import ") {
+					o.scan(filepath.Join(dir, line), false)
+				}
+			}
+		case isSite && strings.HasPrefix(name, "__editable__"):
+			text, _ := os.ReadFile(filepath.Join(dir, name))
+			for _, match := range editableNames().FindAllSubmatch(text, -1) {
+				o.installed[string(match[1])] = true
+			}
+		case slices.Contains([]string{".py", ".pyc", ".so", ".pyd"}, filepath.Ext(name)):
+			o.installed[topLevel(name)] = true
+		case !entry.Type().IsRegular():
+			o.installed[name] = true
+		}
+	}
+}
+
+// buildOutput matches where a manifest names an extension module, or a version file that the build writes.
+var buildOutput = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?:Extension\(\s*(?:name\s*=\s*)?|(?:module-name|target|write_to|version[-_]file)["']?\s*[=:]\s*)["']([\w./]+)["']`)
+})
+
+// isBuilt reports whether the project's build makes the module with this stem.
+func (o *outside) isBuilt(stem string) bool {
+	if o.built == nil {
+		o.built = []string{}
+		for _, manifest := range []string{"pyproject.toml", "setup.py"} {
+			text, _ := o.Read(manifest)
+			for _, match := range buildOutput().FindAllSubmatch(text, -1) {
+				o.built = append(o.built, "/"+strings.ReplaceAll(strings.TrimSuffix(string(match[1]), ".py"), ".", "/"))
+			}
+		}
+	}
+	return slices.ContainsFunc(o.built, func(output string) bool { return strings.HasSuffix("/"+stem, output) })
+}

@@ -1,0 +1,123 @@
+package python
+
+import (
+	"fmt"
+	"path"
+	"strings"
+
+	"exitzero/stages/python/syntax"
+)
+
+// IsTestFile reports whether pytest or unittest would look for tests in a file of this name.
+func IsTestFile(file string) bool {
+	name := path.Base(file)
+	return strings.HasPrefix(name, "test_") || strings.HasSuffix(name, "_test.py") || name == "tests.py" || name == "test.py"
+}
+
+// IsTest reports whether a node defines a test, provided that it stands in a module or a test class.
+func IsTest(tree *syntax.Tree, n *syntax.Node) bool {
+	if n.Kind != syntax.Function || !strings.HasPrefix(tree.Text(n), "test") {
+		return false
+	}
+	for decorator := range n.First.Children() {
+		if decorator.Kind == syntax.Call {
+			decorator = decorator.First
+		}
+		switch _, name := cutLast(tree.Path(decorator)); name {
+		case "fixture", "yield_fixture", "property", "cached_property", "setter", "abstractmethod", "overload":
+			return false
+		}
+	}
+	return true
+}
+
+// isTestClass tells a test case or a mixin from a plain helper, whose test_connection is no test.
+func isTestClass(tree *syntax.Tree, class *syntax.Node) bool {
+	name := strings.ToLower(tree.Text(class))
+	base := class.Child(2).First
+	return strings.Contains(name, "test") || strings.Contains(name, "mixin") || strings.Contains(name, "base") || base != nil && tree.Path(base) != "object"
+}
+
+type testJudge struct {
+	path     string
+	tree     *syntax.Tree
+	hasTests bool
+	findings []Finding
+}
+
+// judgeTests finds the tests of a file that cannot fail.
+func judgeTests(file string, tree *syntax.Tree) []Finding {
+	if path.Base(file) == "conftest.py" {
+		return nil
+	}
+	j := testJudge{path: file, tree: tree}
+	tree.Root.Walk(j.collect)
+	if !j.hasTests && IsTestFile(file) {
+		return []Finding{{file, 1, "the file has no tests"}}
+	}
+	return j.findings
+}
+
+func (j *testJudge) collect(n *syntax.Node) bool {
+	switch n.Kind {
+	case syntax.Function:
+		if IsTest(j.tree, n) {
+			j.hasTests = true
+			j.test(n)
+		}
+		j.hasTests = j.hasTests || j.tree.Text(n) == "load_tests"
+		return false
+	case syntax.Class:
+		j.hasTests = j.hasTests || j.inheritsTests(n)
+		return isTestClass(j.tree, n)
+	case syntax.Name:
+		// Tests that are imported or made by a factory.
+		name := j.tree.Text(n)
+		made := strings.HasPrefix(name, "test_") || strings.HasPrefix(name, "Test") && name != "TestCase" && name != "TestClient"
+		j.hasTests = j.hasTests || n.Has(syntax.Store) && made
+	}
+	return true
+}
+
+func (j *testJudge) inheritsTests(class *syntax.Node) bool {
+	if !strings.Contains(j.tree.Text(class), "Test") {
+		return false
+	}
+	for base := range class.Child(2).Children() {
+		if _, name := cutLast(j.tree.Path(base)); name != "object" && name != "TestCase" && name != "IsolatedAsyncioTestCase" {
+			return true
+		}
+	}
+	return class.Last().Contains(func(n *syntax.Node) bool { return n.Kind == syntax.Function && j.tree.Text(n) == "runTest" })
+}
+
+func (j *testJudge) report(n *syntax.Node, format string, args ...any) {
+	j.findings = append(j.findings, Finding{j.path, j.tree.Line(n), fmt.Sprintf(format, args...)})
+}
+
+func (j *testJudge) test(function *syntax.Node) {
+	name, body := j.tree.Text(function), function.Last()
+	if !body.Contains(func(n *syntax.Node) bool {
+		return n.Kind == syntax.Assert || n.Kind == syntax.Call || n.Kind == syntax.Raise || n.Kind == syntax.Yield && n.First != nil
+	}) {
+		j.report(function, "%s is empty: it neither asserts nor calls anything", name)
+	}
+	for statement := range body.Children() {
+		if statement.Kind == syntax.Assert && alwaysFails(j.tree, statement.First) {
+			j.report(statement, "%s asserts a constant", name)
+		}
+	}
+	body.Walk(func(n *syntax.Node) bool {
+		if why := Hollow(j.tree, n); why != "" {
+			j.report(n, "%s %s", name, why)
+		}
+		return !expectsFailedAssertion(j.tree, n)
+	})
+}
+
+// expectsFailedAssertion reports a "with raises(AssertionError)", in which anything may be asserted.
+func expectsFailedAssertion(tree *syntax.Tree, n *syntax.Node) bool {
+	return n.Kind == syntax.With && n.First.Contains(func(n *syntax.Node) bool {
+		return n.Kind == syntax.Name && tree.Text(n) == "AssertionError"
+	})
+}
