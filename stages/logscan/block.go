@@ -3,6 +3,7 @@ package logscan
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -20,6 +21,7 @@ type block struct {
 	pattern          *rules.Pattern
 	patternLine      int
 	context          string // the text that the pattern's near and details apply to
+	bare             bool   // a report that states no cause
 	excused          bool   // a tool finished well after it
 
 	features []pipeline.Feature
@@ -33,69 +35,100 @@ var noSignal = &signal{ID: "none", Role: sign}
 func (d *document) blocks(s *step) []*block {
 	d.classify(s)
 	var blocks []*block
-	floor := s.start
+	floor := s.start // no block reaches back into an earlier report
 	for i := s.start; i < s.end; i++ {
 		l := &d.lines[i]
 		if l.signal.is(passed) {
-			for _, b := range slices.Backward(blocks) {
-				if b.excused {
-					break
-				}
-				b.excused = true
-			}
+			excuse(blocks)
 		}
 		if !l.suspect() {
 			continue
 		}
 		b := &block{step: s, head: i, signal: noSignal}
-		if l.signal != nil && !l.signal.is(harmless) && !l.signal.is(passed) {
+		if l.signal != nil && !l.signal.is(harmless, passed) {
 			b.signal = l.signal
 		}
 		b.start, b.end = d.reachBack(b, floor), d.reachForward(b)
-		for len(blocks) > 0 && blocks[len(blocks)-1].head >= b.start {
-			blocks = blocks[:len(blocks)-1]
+		next := b.end
+		d.moveToSection(b)
+		if !d.explain(b) {
+			continue
 		}
-		if d.explain(b) {
-			blocks = append(blocks, b)
-			if i = b.end - 1; b.signal.is(report) {
-				floor = b.end
-			}
+		if b.start < i {
+			blocks = dropWithin(blocks, b)
+		}
+		blocks = append(blocks, b)
+		if i = next - 1; b.listed() {
+			floor = next
 		}
 	}
 	return blocks
 }
 
+func excuse(blocks []*block) {
+	for i := len(blocks) - 1; i >= 0 && !blocks[i].excused; i-- {
+		blocks[i].excused = true
+	}
+}
+
+// dropWithin removes the earlier blocks that b has reached back over.
+func dropWithin(blocks []*block, b *block) []*block {
+	from := len(blocks)
+	for from > 0 && blocks[from-1].head >= b.start {
+		from--
+	}
+	kept := slices.DeleteFunc(blocks[from:], func(other *block) bool { return other.head < b.end })
+	return blocks[:from+len(kept)]
+}
+
 func (l *line) suspect() bool {
-	return !l.muted && !l.blank() && (len(l.patterns) > 0 || l.annotated ||
-		l.signal.is(report) || l.signal.is(summary) || l.signal.is(sign) || l.signal.is(warning))
+	return !l.muted && !l.blank() &&
+		(len(l.patterns) > 0 || l.annotated || l.signal != nil && !l.signal.is(harmless, passing, passed))
 }
 
 // reachBack finds the start of a block that opens before its head.
 func (d *document) reachBack(b *block, floor int) int {
-	if b.signal.From == nil {
-		return b.head
-	}
-	test := b.signal.Regexp.captures(d.lines[b.head].text)["test"]
-	reach := 6
-	if test != "" {
-		reach = 200
-	}
-	for i := b.head - 1; i >= max(floor, b.head-reach); i-- {
-		if text := d.lines[i].text; strings.HasSuffix(text, test) && b.signal.From.matches(text) {
+	for i := b.head - 1; i >= max(floor, b.head-b.signal.Reach); i-- {
+		if b.signal.From.matches(d.lines[i].text) {
 			return i
 		}
 	}
 	return b.head
 }
 
-// reachForward finds the end of a block. Unless its signal names the end, it holds the lines that are
-// indented under the head or that go on with it in form.
+// moveToSection serves the runners that print a test's output under its name, and its bare verdict later.
+func (d *document) moveToSection(b *block) {
+	if b.signal.Section == nil || b.end > b.head+1 {
+		return
+	}
+	name := " " + d.testOf(b)
+	for i := b.head - 1; i >= max(b.step.start, b.head-maxBlockLines); i-- {
+		if text := d.lines[i].text; !strings.HasSuffix(text, name) || !b.signal.Section.matches(text) {
+			continue
+		}
+		end := i + 1
+		for end < b.head && !b.signal.Section.matches(d.lines[end].text) && !d.lines[end].signal.is(passing, report) {
+			end++
+		}
+		if end > i+1 {
+			if b.start = i; end < b.head {
+				b.end = end
+			}
+			return
+		}
+	}
+}
+
+func (d *document) testOf(b *block) string {
+	return b.signal.Regexp.captures(d.lines[b.head].text)["test"]
+}
+
+// reachForward finds the end of a block.
 func (d *document) reachForward(b *block) int {
 	s, head := b.signal, &d.lines[b.head]
-	limit := min(b.step.end, b.head+maxBlockLines)
-	tag, depth := splitTag(head.text)
+	delimited := s.Until != nil || s.Through != nil
 	end := b.head + 1
-	for i := end; i < limit; i++ {
+	for i := end; i < min(b.step.end, b.head+maxBlockLines); i++ {
 		l := &d.lines[i]
 		if l.afterGap || l.muted || l.stream != head.stream || s.Until.matches(l.text) || i == b.step.end-1 && l.signal.is(summary) {
 			break
@@ -103,25 +136,35 @@ func (d *document) reachForward(b *block) int {
 		if s.Through.matches(l.text) {
 			return i + 1
 		}
-		lineTag, lineDepth := splitTag(l.text)
-		if len(lineTag)+lineDepth >= len(l.text) && s.Until == nil || l.blank() {
-			if i-end >= 2 && s.Until == nil {
+		if tag, depth := splitTag(l.text); len(tag)+depth == len(l.text) {
+			const longestPause = 3
+			if i-end >= longestPause && !delimited {
 				break
 			}
 			continue
 		}
-		if s.Until == nil && s.Through == nil && !s.More.matches(l.text) {
-			nested := lineDepth > depth && (lineTag == tag || lineTag == "")
-			if l.signal.is(passing) || l.signal.is(report) && (!s.is(report) || l.signal == s && !nested) || !nested && !continuesMessage(l.text[len(lineTag):], i > end) {
-				break
-			}
-			if s.Role != report && s.Cause == nil && l.signal != nil && l.signal.Cause != nil && l.signal.Weight > s.Weight {
-				break
-			}
+		closes := end == i && i > b.head+1 && d.lines[i-1].indent() > head.indent() && s.Closing.matches(l.text)
+		if !delimited && !closes && !s.More.matches(l.text) && !goesOn(b, head, l, i > end) {
+			break
 		}
 		end = i + 1
 	}
 	return end
+}
+
+// goesOn reports whether a line belongs to a block by its form: it is indented under the head, or goes on
+// with a message, and does not open something weightier.
+func goesOn(b *block, head, l *line, afterBlank bool) bool {
+	s := b.signal
+	if l.signal.is(passing) || l.signal.is(report) && (l.signal == s || !s.is(report, verdict)) || l.signal.is(verdict) && !s.is(report) {
+		return false
+	}
+	if !b.listed() && l.signal.is(sign) && l.signal.Weight > s.Weight && (l.signal.Cause != nil || b.wraps()) {
+		return false
+	}
+	tag, depth := splitTag(head.text)
+	lineTag, lineDepth := splitTag(l.text)
+	return lineDepth > depth && (lineTag == tag || lineTag == "") || continuesMessage(l.text[len(lineTag):], afterBlank)
 }
 
 // splitTag returns the level that a build tool puts before every line, such as "[error]", and the
@@ -155,16 +198,8 @@ func continuesMessage(text string, afterBlank bool) bool {
 
 // explain picks the line that states the cause, and its pattern. It reports false for a harmless block.
 func (d *document) explain(b *block) bool {
-	var stated []int
-	for i := b.start; i < b.end; i++ {
-		if b.signal.Cause.matches(d.lines[i].text) {
-			stated = append(stated, i)
-		}
-	}
-	if b.signal.Last {
-		slices.Reverse(stated)
-	}
-	b.cause = b.head
+	stated := d.statedCauses(b)
+	b.cause, b.bare = b.head, len(stated) == 0 && b.end-b.start == 1 && b.signal.is(report) && b.signal.Cause != nil
 	if len(stated) > 0 {
 		b.cause = stated[0]
 	} else {
@@ -192,6 +227,24 @@ func (d *document) explain(b *block) bool {
 		}
 	}
 	return b.pattern != nil || b.signal != noSignal || d.lines[b.head].annotated
+}
+
+// statedCauses lists the lines on which the block's tool states a cause, the likeliest first.
+func (d *document) statedCauses(b *block) (stated []int) {
+	for _, cause := range b.signal.Cause {
+		for i := b.start; i < b.end; i++ {
+			if cause.matches(d.lines[i].text) {
+				stated = append(stated, i)
+			}
+		}
+		if len(stated) > 0 {
+			break
+		}
+	}
+	if b.signal.Last {
+		slices.Reverse(stated)
+	}
+	return stated
 }
 
 // depthOf orders the patterns within one block: the higher is nearer the root cause.
@@ -224,31 +277,38 @@ func (d *document) patternOf(b *block, i int, blockText *string) (*rules.Pattern
 	return nil, ""
 }
 
-// lastWords is the candidate of last resort in a failed step: what it printed before the closing summaries.
+// lastWords is the candidate of last resort in a failed step: what it printed before the closing summaries,
+// or else the command that it ran.
 func (d *document) lastWords(s *step, blocks []*block) *block {
-	wrappers := map[int]bool{}
-	for _, b := range blocks {
-		for i := b.start; i < b.end && b.wraps(); i++ {
-			wrappers[i] = true
+	at := func(i int) *block { return &block{step: s, start: i, end: i + 1, head: i, cause: i, signal: noSignal} }
+	inBlock := map[int]*block{}
+	for _, b := range blocks[max(0, len(blocks)-100):] {
+		for i := b.start; i < b.end; i++ {
+			inBlock[i] = b
 		}
 	}
 	for i := s.end - 1; i >= s.start; i-- {
 		l := &d.lines[i]
-		if l.muted || wrappers[i] || l.signal.is(passing) || !strings.ContainsFunc(l.text, func(r rune) bool { return r > 0x2fff || r < 128 && isLetter(byte(r)) }) {
-			continue
-		}
-		if slices.ContainsFunc(blocks, func(b *block) bool { return b.start <= i && i < b.end }) {
+		switch b := inBlock[i]; {
+		case b != nil && !b.wraps():
 			return nil
+		case b == nil && !l.muted && !l.signal.is(passing, harmless) && strings.ContainsFunc(l.text, unicode.IsLetter):
+			return at(i)
 		}
-		return &block{step: s, start: i, end: i + 1, head: i, cause: i, signal: noSignal}
+	}
+	if i := slices.IndexFunc(d.lines[s.start:s.end], func(l line) bool { return !l.blank() }); i >= 0 && inBlock[s.start+i] == nil {
+		return at(s.start + i)
 	}
 	return nil
 }
 
+// listed reports whether the block is an entry in a tool's list of failures.
+func (b *block) listed() bool { return b.signal.is(report, verdict) }
+
 // wraps reports whether the block only says that something failed.
 func (b *block) wraps() bool {
-	if b.pattern != nil && !b.signal.is(report) {
-		return b.pattern.Role == rules.Wrapper || b.signal.is(summary) && depthOf(b.pattern) < 2
+	if b.pattern != nil && !b.listed() {
+		return b.pattern.Role == rules.Wrapper || b.signal.is(summary, wrapper) && depthOf(b.pattern) < 2
 	}
-	return b.signal.is(summary)
+	return b.signal.is(summary, wrapper)
 }

@@ -34,6 +34,8 @@ func (l *line) indent() int { return len(l.text) - len(strings.TrimLeft(l.text, 
 type document struct {
 	Options
 	lines []line
+	// routine holds the shapes of lines that passing steps printed.
+	routine map[uint64]bool
 }
 
 func newDocument(pages []*page, filter *prefilter, options Options) *document {

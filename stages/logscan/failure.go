@@ -2,6 +2,7 @@ package logscan
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,28 +22,42 @@ func (d *document) failures(ranked []*block) []*pipeline.Failure {
 	winner := ranked[0]
 	peers := slices.DeleteFunc(slices.Clone(ranked[1:]), func(b *block) bool { return !d.isPeer(winner, b) })
 	slices.SortStableFunc(peers, func(a, b *block) int { return a.start - b.start })
-	failures := []*pipeline.Failure{d.describe(winner)}
+	found := []*finding{d.describe(winner)}
 	for _, b := range peers[:min(len(peers), maxCompared)] {
-		if len(failures) == d.MaxFailures {
-			break
+		owner := found[len(found)-1]
+		if len(found) < d.MaxFailures {
+			next := d.describe(b)
+			i := slices.IndexFunc(found, func(f *finding) bool { return sameCause(f.Failure, next.Failure) })
+			if i < 0 {
+				found = append(found, next)
+				continue
+			}
+			owner = found[i]
 		}
-		next := d.describe(b)
-		if !slices.ContainsFunc(failures, func(f *pipeline.Failure) bool { return sameCause(f, next) }) {
-			failures = append(failures, next)
-		}
+		owner.related = append(owner.related, b)
 	}
-	return failures
+	return d.quote(found, ranked)
+}
+
+// finding is a failure with the blocks behind it.
+type finding struct {
+	*pipeline.Failure
+	block   *block
+	heading int // the line above that names its file or suite, or -1
+	// related are its repeats and, for the last finding, the failures beyond the limit.
+	related []*block
 }
 
 // isPeer reports whether a block is a failure in its own right, beside the winner.
 func (d *document) isPeer(winner, b *block) bool {
-	if b.wraps() && !winner.wraps() || b.strength < winner.strength-loadWeights().Thresholds.Peer && b.signal != winner.signal || !d.provesFailure(b) {
+	margin := loadWeights().Thresholds.Peer
+	switch {
+	case b.wraps() || b.bare && !winner.bare || !d.provesFailure(b):
 		return false
+	case b.listed():
+		return b.signal == winner.signal || b.signal.is(report) && b.strength >= winner.strength-margin
 	}
-	if b.signal.is(report) {
-		return true
-	}
-	return b.pattern != nil && b.pattern.Role == rules.Cause && !winner.signal.is(report) && b.score > winner.score-loadWeights().Thresholds.Peer
+	return b.pattern != nil && b.pattern.Role == rules.Cause && !winner.listed() && b.strength >= winner.strength && b.score > winner.score-margin
 }
 
 // sameCause reports whether b repeats or sums up a.
@@ -58,7 +73,7 @@ func sameCause(a, b *pipeline.Failure) bool {
 		a.Pattern != nil && a.Pattern == b.Pattern && a.Captures.Expand(a.Pattern.PlainEnglish) == b.Captures.Expand(a.Pattern.PlainEnglish)
 }
 
-func (d *document) describe(b *block) *pipeline.Failure {
+func (d *document) describe(b *block) *finding {
 	cause := &d.lines[b.cause]
 	f := &pipeline.Failure{
 		LogLine: cause.number, Cause: strings.Clone(cause.text), Score: b.score, Features: b.features,
@@ -72,14 +87,23 @@ func (d *document) describe(b *block) *pipeline.Failure {
 			f.Language = p.Language
 		}
 	}
-	f.Test = cmp.Or(b.signal.Regexp.captures(d.lines[b.head].text)["test"], f.Captures["test"])
+	if f.Pattern == nil {
+		f.Pattern = b.signal.explanation()
+	}
+	heading := d.headingOf(b)
+	own := b.signal.Regexp.captures(d.lines[b.head].text)
+	if heading >= 0 {
+		own.Add(b.signal.Heading.compiled(), d.lines[heading].text)
+	}
+	maps.Copy(f.Captures, own)
+	f.Test = f.Captures["test"]
 	var language string
 	f.Frames, language = d.frames(b, f.Captures)
 	f.Language = cmp.Or(f.Language, language, "generic")
 	if i := slices.IndexFunc(f.Frames, func(frame pipeline.Frame) bool { return !frame.Library }); i >= 0 {
 		f.FilePath, f.LineNumber, f.Column = f.Frames[i].Path, f.Frames[i].Line, f.Frames[i].Column
 	}
-	known := rules.Captures{"test": f.Test, "file": f.FilePath}
+	known := rules.Captures{"message": strings.TrimSpace(f.Cause), "file": f.FilePath}
 	if f.LineNumber > 0 {
 		known["line"] = strconv.Itoa(f.LineNumber)
 	}
@@ -88,36 +112,16 @@ func (d *document) describe(b *block) *pipeline.Failure {
 			f.Captures[name] = text
 		}
 	}
-	d.show(f, d.worthReading(b))
-	return f
+	return &finding{Failure: f, block: b, heading: heading}
 }
 
-// worthReading lists the ranges of a block's lines to show, most important first.
-func (d *document) worthReading(b *block) [][2]int {
-	const most, opening, beforeCause = 60, 5, 20
-	start, end := b.start, b.end
-	if b.signal == noSignal && b.pattern == nil {
-		for start > b.step.start && b.head-start < 5 && !d.lines[start-1].muted {
-			start--
+// headingOf finds the line above a block that names its file or suite, or returns -1.
+func (d *document) headingOf(b *block) int {
+	const reach = 300
+	for i := b.start - 1; b.signal.Heading != nil && i >= max(b.step.start, b.start-reach); i-- {
+		if b.signal.Heading.matches(d.lines[i].text) {
+			return i
 		}
 	}
-	if end-start <= most || b.cause < start+opening+beforeCause {
-		return [][2]int{{start, min(end, start+most)}}
-	}
-	from := min(b.cause-beforeCause, end-most+opening)
-	return [][2]int{{from, from + most - opening}, {start, start + opening}}
-}
-
-// show adds lines to a failure's excerpt and spans.
-func (d *document) show(f *pipeline.Failure, ranges [][2]int) {
-	for _, r := range ranges {
-		for _, l := range d.lines[r[0]:r[1]] {
-			f.Excerpt = append(f.Excerpt, pipeline.Line{Number: l.number, Text: l.text})
-			if last := len(f.LogSpans) - 1; last >= 0 && uint(l.number-f.LogSpans[last][1]) <= 1 {
-				f.LogSpans[last][1] = l.number
-			} else {
-				f.LogSpans = append(f.LogSpans, pipeline.Span{l.number, l.number})
-			}
-		}
-	}
+	return -1
 }

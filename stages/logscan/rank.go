@@ -13,7 +13,7 @@ import (
 // weights is data/weights.toml.
 type weights struct {
 	Features   map[string]float64
-	Thresholds struct{ Failure, Peer float64 }
+	Thresholds struct{ Failure, Peer, Rival float64 }
 }
 
 var loadWeights = sync.OnceValue(func() *weights { return decodeData[weights](readData("weights")) })
@@ -49,12 +49,14 @@ func (d *document) weigh(b *block) {
 		b.addIf("consequence", p.Role == rules.Consequence)
 		b.addIf("exhausted", p.Category == rules.ResourceLimit)
 	}
-	b.addIf("wrapper", b.wraps() && !b.signal.is(summary))
+	b.addIf("wrapper", b.wraps() && !b.signal.is(summary, wrapper))
+	b.addIf("bare", b.bare)
 	b.addIf("annotated", (head.annotated || cause.annotated) && !b.wraps())
 	b.addIf("red", (head.red || cause.red) && !b.wraps())
 	b.addIf("warning", d.warns(b))
-	b.addIf("in-baseline", d.Baseline.printed(cause.text) && d.Baseline.printed(head.text))
-	b.addIf("excused", b.excused && !b.signal.is(report) && !b.signal.is(summary))
+	b.addIf("in-baseline", d.inBaseline(b))
+	b.addIf("excused", b.excused && b.signal.is(sign, warning))
+	b.addIf("in-passed-step", !b.listed() && d.routine[shapeOf(cause.text)])
 	b.strength = b.score
 }
 
@@ -63,43 +65,99 @@ func (d *document) warns(b *block) bool { return d.lines[b.head].warned || b.sig
 // provesFailure reports whether a block shows that a step failed when nothing else says so.
 func (d *document) provesFailure(b *block) bool {
 	switch {
-	case d.warns(b) || d.Baseline.printed(d.lines[b.cause].text) && d.Baseline.printed(d.lines[b.head].text):
+	case d.warns(b) || d.inBaseline(b):
 		return false
-	case b.signal.is(report) || b.signal.is(summary):
+	case b.signal.is(report, verdict, summary):
 		return true
 	}
 	return !b.excused && (b.pattern != nil || b.strength >= loadWeights().Thresholds.Failure)
 }
 
-// place scores where the blocks of one step stand.
-func (d *document) place(s *step, blocks []*block) {
-	// The reports of one kind are a list, whose first entry matters most and whose last shows how near the end it is.
-	first, last := map[*signal]*block{}, map[*signal]*block{}
-	copies := map[uint64]int{}
-	for _, b := range blocks {
-		if first[b.signal] == nil {
-			first[b.signal] = b
-		}
-		last[b.signal] = b
-		copies[shapeOf(d.lines[b.cause].text)]++
+// kind groups the blocks that are one tool's list of failures, or copies of one message.
+type kind struct {
+	signal *signal
+	shape  uint64
+}
+
+func (d *document) kindOf(b *block) kind {
+	if b.listed() {
+		return kind{signal: b.signal}
 	}
-	var previous *block
-	for _, b := range blocks {
-		end, listed := b.end, b.signal.is(report)
-		if listed {
-			end = last[b.signal].end
+	return kind{shape: shapeOf(d.lines[b.cause].text)}
+}
+
+// place scores where the blocks of one step stand. The first of a kind speaks for it, and a passage of
+// adjacent blocks is as near the end as its last line.
+func (d *document) place(s *step, blocks []*block) {
+	const passageGap = 2
+	// after[i] counts the lines after line i, leaving out blank lines and wrappers.
+	after := d.linesAfter(s, blocks)
+	distance := make([]int, len(blocks))
+	nearest, copies := map[kind]int{}, map[kind]int{}
+	for i, b := range slices.Backward(blocks) {
+		k := d.kindOf(b)
+		distance[i] = after[b.end-1-s.start]
+		if i+1 < len(blocks) && blocks[i+1].start-b.end <= passageGap && !blocks[i+1].wraps() {
+			distance[i] = min(distance[i], after[blocks[i+1].end-1-s.start])
 		}
-		distance := math.Log2(1 + float64(max(0, d.lines[s.end-1].number-d.lines[end-1].number))/8)
-		if listed {
-			b.add("report-far-from-end", distance)
-			b.addIf("not-first", first[b.signal] != b)
+		if copies[k]++; copies[k] > 1 {
+			distance[i] = min(distance[i], nearest[k])
+		}
+		nearest[k] = distance[i]
+	}
+	seen := map[kind]bool{}
+	var previous *block
+	for i, b := range blocks {
+		k, far := d.kindOf(b), math.Log2(1+float64(distance[i])/8)
+		b.addIf("not-first", seen[k])
+		seen[k] = seen[k] || !b.bare && !d.inBaseline(b)
+		if b.listed() {
+			b.add("report-far-from-end", far)
 		} else {
-			b.add("far-from-end", distance)
-			b.add("chatter", math.Log2(float64(copies[shapeOf(d.lines[b.cause].text)]))/4)
-			b.addIf("aftermath", previous != nil && b.start-previous.end <= 3 && previous.strength >= b.strength && !b.wraps())
+			b.add("far-from-end", far)
+			b.add("chatter", math.Log2(float64(copies[k]))/4)
+			b.addIf("aftermath", previous != nil && b.start-previous.end <= passageGap && previous.strength >= b.strength)
 		}
 		if !b.wraps() {
 			previous = b
+		}
+	}
+}
+
+func (d *document) linesAfter(s *step, blocks []*block) []int {
+	skipped := make([]bool, s.end-s.start)
+	for _, b := range blocks {
+		for i := b.start; i < b.end && b.wraps(); i++ {
+			skipped[i-s.start] = true
+		}
+	}
+	after := make([]int, s.end-s.start)
+	for i := len(after) - 1; i > 0; i-- {
+		l := &d.lines[s.start+i]
+		if after[i-1] = after[i]; l.afterGap {
+			after[i-1] += max(0, l.number-d.lines[s.start+i-1].number)
+		} else if !l.blank() && !skipped[i] {
+			after[i-1]++
+		}
+	}
+	return after
+}
+
+func (d *document) inBaseline(b *block) bool {
+	return d.Baseline.printed(d.lines[b.cause].text) && d.Baseline.printed(d.lines[b.head].text)
+}
+
+// noteRoutine remembers the suspect-looking lines of the steps that passed.
+func (d *document) noteRoutine(steps []*step) {
+	d.routine = map[uint64]bool{}
+	for _, s := range steps {
+		if s.status == failed {
+			return
+		}
+		for i := s.start; i < s.end && s.status == succeeded; i++ {
+			if l := &d.lines[i]; len(l.hits) > 0 && !l.muted {
+				d.routine[shapeOf(l.text)] = true
+			}
 		}
 	}
 }
@@ -120,7 +178,8 @@ func (d *document) rank() []*block {
 		if b := d.lastWords(s, blocks); b != nil {
 			b.add("last-words", 1)
 			d.weigh(b)
-			blocks = append(blocks, b)
+			at, _ := slices.BinarySearchFunc(blocks, b, func(a, b *block) int { return a.head - b.head })
+			blocks = slices.Insert(blocks, at, b)
 		}
 		d.place(s, blocks)
 		for _, b := range blocks {
@@ -130,7 +189,9 @@ func (d *document) rank() []*block {
 		ranked = append(ranked, blocks...)
 		failedSteps++
 	}
-	for _, s := range d.steps() {
+	steps := d.steps()
+	d.noteRoutine(steps)
+	for _, s := range steps {
 		if s.status != succeeded && s.start < s.end && failedSteps < maxFailedSteps {
 			consider(s)
 		}

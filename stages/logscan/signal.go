@@ -1,9 +1,11 @@
 package logscan
 
 import (
+	"cmp"
 	"embed"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 
@@ -30,10 +32,12 @@ const (
 	stepFailed role = "step-failed"
 )
 
-// The roles in data/reports.toml and data/signs.toml.
+// The roles in data/tests.toml, builds.toml and signs.toml.
 const (
 	report   role = "report"   // a tool's own account of a failure
+	verdict  role = "verdict"  // names one thing that failed, which a report may explain
 	summary  role = "summary"  // says that something failed, but not why
+	wrapper  role = "wrapper"  // a summary that a passing run may print too
 	sign     role = "sign"     // may be a failure, or something that a passing run logs
 	warning  role = "warning"  // is a cause only when nothing else is
 	harmless role = "harmless" // holds an error word by chance
@@ -50,7 +54,7 @@ const (
 	frameTable
 )
 
-var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"reports", "signs"}, frameTable: {"frames"}}
+var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"tests", "builds", "signs"}, frameTable: {"frames"}}
 
 // signal recognises a kind of line by its form, whatever the error. data/README.md describes the fields.
 type signal struct {
@@ -63,9 +67,13 @@ type signal struct {
 	Tool     string
 	Language string
 
-	From, More, Until, Through *expression
-	Cause                      *expression
-	Last                       bool
+	Explanation string
+
+	From, Section, Heading        *expression
+	Reach                         int
+	More, Closing, Until, Through *expression
+	Cause                         []*expression
+	Last                          bool
 }
 
 // expression is a regexp that compiles on first use. A nil one matches nothing.
@@ -88,7 +96,7 @@ func (e *expression) captures(text string) rules.Captures {
 	return captures
 }
 
-func (s *signal) is(r role) bool { return s != nil && s.Role == r }
+func (s *signal) is(roles ...role) bool { return s != nil && slices.Contains(roles, s.Role) }
 
 func (s *signal) matches(text string) bool {
 	if s.Regexp != nil {
@@ -125,7 +133,7 @@ func (s *signal) interest() float64 {
 	switch s.Role {
 	case stepFailed, jobFailed:
 		return stepEndInterest
-	case report, summary, sign:
+	case report, verdict, summary, sign:
 		return s.Weight
 	}
 	return 0
@@ -149,6 +157,19 @@ var signalEntries = sync.OnceValue(func() (entries []signalEntry) {
 	}
 	return entries
 })
+
+// explanation returns the pattern that stands in for a block that no pattern knows, or nil.
+func (s *signal) explanation() *rules.Pattern {
+	if s.Explanation == "" {
+		return nil
+	}
+	records := rules.Records(readData("explanations"), "explanation")
+	i := slices.IndexFunc(records, func(r rules.Record) bool { return r.ID == s.Explanation })
+	pattern := decodeData[rules.Pattern](records[i].Source)
+	pattern.ID, pattern.Role, pattern.Origin.Layer = s.ID, rules.Cause, rules.BuiltIn
+	pattern.Tool, pattern.Language = s.Tool, cmp.Or(s.Language, "generic")
+	return pattern
+}
 
 func readData(name string) string {
 	content, _ := dataFiles.ReadFile("data/" + name + ".toml")

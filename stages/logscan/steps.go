@@ -89,6 +89,7 @@ func (s *splitter) apply(mark *signal, i int) {
 		s.open(i + 1)
 	case stepFailed:
 		s.current().status = failed
+		s.muteQuotedScript(mark, i)
 		s.open(i + 1)
 	case jobPassed:
 		for _, st := range s.steps[s.jobStart:] {
@@ -99,25 +100,45 @@ func (s *splitter) apply(mark *signal, i int) {
 		s.open(i + 1)
 		s.jobStart = len(s.steps) - 1
 	case jobFailed:
-		s.blameLastStep()
+		s.blameLastStep(i)
 		s.open(i + 1)
 		s.jobStart = len(s.steps) - 1
 	}
 }
 
+// muteQuotedScript handles a script of several lines that the service echoes first and quotes again at line i.
+func (s *splitter) muteQuotedScript(mark *signal, i int) {
+	const longestScript = 100
+	start := s.current().start
+	for from := i; mark.From != nil && from >= max(start, i-longestScript); from-- {
+		if mark.From.matches(s.lines[from].text) {
+			for n := range i - from {
+				s.lines[from+n].muted, s.lines[start+n+1].muted = true, true
+			}
+			return
+		}
+	}
+}
+
 // blameLastStep serves the services that only say that the job failed.
-func (s *splitter) blameLastStep() {
+func (s *splitter) blameLastStep(i int) {
 	job := s.steps[s.jobStart:]
 	if slices.ContainsFunc(job, func(st *step) bool { return st.status == failed }) {
 		return
 	}
+	s.current().end = i + 1
 	for _, st := range slices.Backward(job) {
-		if !st.cleanup && st.status == untold {
+		printed := s.lines[st.start:min(st.end, i)]
+		if !st.cleanup && st.status == untold && slices.ContainsFunc(printed, func(l line) bool { return !l.blank() && !l.opensStep }) {
 			st.status = failed
 			return
 		}
+		if st.status == succeeded {
+			break
+		}
 	}
-	s.current().status = failed
+	// No step owns up, so the whole job is read as one.
+	s.steps = append(s.steps[:s.jobStart], &step{start: job[0].start, status: failed})
 }
 
 // endJob settles the steps of which the service said nothing. Those still untold are judged by their output.
