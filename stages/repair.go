@@ -2,53 +2,129 @@ package stages
 
 import (
 	"context"
+	"sync"
+	"time"
 
 	"exitzero/pipeline"
-	"exitzero/stages/proc"
+	"exitzero/stages/fingerprint"
+	"exitzero/stages/logscan"
+	"exitzero/stages/render"
+	"exitzero/stages/repair"
+	"exitzero/stages/settings"
+	"exitzero/stages/worktree"
 )
 
-type repairState struct{}
+// maxFollowed is how many failures of a rerun are compared with those before it.
+const maxFollowed = 200
+
+type repairState struct {
+	// sessions has the *repair.Session of each *pipeline.Run, and started the time.Time of its first output.
+	sessions, started sync.Map
+}
 
 func (e *Env) repairStages() []pipeline.Stage {
-	return []pipeline.Stage{e.gateStage(), e.patchStage(), e.validateStage(), e.revertStage()}
-}
-
-// runWrapped runs the command after "--" once, and sets the run's log, status and proof.
-func (e *Env) runWrapped(ctx context.Context, st *pipeline.State) error {
-	log, err := proc.Foreground(ctx, proc.Command{Argv: e.Command, Dir: e.Dir, Env: st.Cell.Environment(), Stdin: e.Stdin, Stdout: e.commandOutput(), Stderr: e.Stderr})
-	if err != nil {
-		return err
+	needs := func(value pipeline.Value) []pipeline.Value { return []pipeline.Value{pipeline.FailureValue, value} }
+	return []pipeline.Stage{
+		e.repairStage((*repair.Session).Gate, pipeline.Spec{
+			Name: "gate", Doc: "judges the fix by the rules, asks if they say so, and sees the failure happen",
+			Needs: needs(pipeline.DiagnosisValue), Gives: []pipeline.Value{pipeline.GrantValue}, Effect: pipeline.Runs,
+		}),
+		e.repairStage((*repair.Session).Patch, pipeline.Spec{
+			Name: "patch", Doc: "journals the files, then applies the diff or runs the command that the gate granted",
+			Needs: needs(pipeline.GrantValue), Gives: []pipeline.Value{pipeline.ChangeValue}, Effect: pipeline.ChangesTree,
+			ProvedBy: "validate", UndoneBy: "revert",
+		}),
+		e.repairStage((*repair.Session).Validate, pipeline.Spec{
+			Name: "validate", Doc: "reruns what failed, and fails unless that bears the fix out",
+			Needs: needs(pipeline.ChangeValue), Effect: pipeline.Runs,
+		}),
+		e.repairStage((*repair.Session).Revert, pipeline.Spec{
+			Name: "revert", Doc: "puts back a change that was not proved",
+			Needs: []pipeline.Value{pipeline.FailureValue}, Effect: pipeline.ChangesTree,
+		}),
 	}
-	st.Logs, st.ExitCode = []pipeline.Log{log}, log.Exited.ExitCode
-	return e.prepareProof(st)
 }
 
-// prepareProof sets the run's proof from --validate.
-func (e *Env) prepareProof(*pipeline.State) error { return nil }
+func (e *Env) repairStage(work repair.Stage, spec pipeline.Spec) pipeline.Stage {
+	return pipeline.Define(spec, pipeline.NoSettings{}, func(ctx context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
+		session, found := e.repair.sessions.Load(st.Run)
+		if !found {
+			config, err := e.repairConfig(st.Run)
+			if err != nil {
+				return pipeline.Result{}, err
+			}
+			session, _ = e.repair.sessions.LoadOrStore(st.Run, repair.NewSession(ctx, st.Run, config))
+		}
+		return session.(*repair.Session).Do(ctx, st, work)
+	})
+}
+
+func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
+	set, err := e.Rules()
+	if err != nil {
+		return repair.Config{}, err
+	}
+	chosen, err := e.Settings()
+	editor, homeless := e.Editor()
+	editor.Rules = set
+	config := repair.Config{
+		Editor: editor, NoJournal: homeless, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(),
+		ExplainOnly: e.NoApply && !e.DryRun, Offline: e.Offline, SeparateProof: e.Validate != "",
+		Confirm: e.confirmFix, Scan: e.scanRerun,
+	}
+	if dir, outside := e.Tree.Rel(e.Dir); outside == nil {
+		config.Dir = dir
+	}
+	if started, ok := e.repair.started.Load(run); ok {
+		config.Started = started.(time.Time)
+	}
+	return config, err
+}
+
+// Editor gives the write side of the tree. With an error, it has no folder for journals and must not write.
+func (e *Env) Editor() (*worktree.Editor, error) {
+	dir, err := settings.StateDir()
+	return &worktree.Editor{Tree: e.Tree, StateDir: dir, ReadOnly: e.DryRun}, err
+}
 
 // WarnIfInterrupted says so if an earlier run was killed with unproved changes in the tree.
-func (e *Env) WarnIfInterrupted() {}
-func (e *Env) gateStage() pipeline.Stage {
-	spec := pipeline.Spec{Name: "gate", Needs: []pipeline.Value{pipeline.FailureValue, pipeline.DiagnosisValue}, Gives: []pipeline.Value{pipeline.GrantValue}, Effect: pipeline.Runs}
-	return pipeline.Define(spec, pipeline.NoSettings{}, func(context.Context, *pipeline.State, pipeline.NoSettings) (pipeline.Result, error) {
-		return pipeline.Skipped("not built yet"), nil
-	})
+func (e *Env) WarnIfInterrupted() {
+	if editor, err := e.Editor(); err == nil && editor.Interrupted() {
+		e.Say(`An earlier run was interrupted in the middle of a fix. Run "exitzero undo" to put the files back.`)
+	}
 }
-func (e *Env) patchStage() pipeline.Stage {
-	spec := pipeline.Spec{Name: "patch", Needs: []pipeline.Value{pipeline.FailureValue, pipeline.GrantValue}, Gives: []pipeline.Value{pipeline.ChangeValue}, Effect: pipeline.ChangesTree, ProvedBy: "validate", UndoneBy: "revert"}
-	return pipeline.Define(spec, pipeline.NoSettings{}, func(context.Context, *pipeline.State, pipeline.NoSettings) (pipeline.Result, error) {
-		return pipeline.Skipped("not built yet"), nil
-	})
+
+func (e *Env) confirmFix(ctx context.Context, f *pipeline.Failure) bool {
+	return e.Confirm(ctx, render.ScreenOf(e.Stderr).Proposal(f), "  Try this fix?")
 }
-func (e *Env) validateStage() pipeline.Stage {
-	spec := pipeline.Spec{Name: "validate", Needs: []pipeline.Value{pipeline.FailureValue, pipeline.ChangeValue}, Gives: []pipeline.Value{}, Effect: pipeline.Runs}
-	return pipeline.Define(spec, pipeline.NoSettings{}, func(context.Context, *pipeline.State, pipeline.NoSettings) (pipeline.Result, error) {
-		return pipeline.Skipped("not built yet"), nil
-	})
-}
-func (e *Env) revertStage() pipeline.Stage {
-	spec := pipeline.Spec{Name: "revert", Needs: []pipeline.Value{pipeline.FailureValue}, Gives: []pipeline.Value{}, Effect: pipeline.ChangesTree}
-	return pipeline.Define(spec, pipeline.NoSettings{}, func(context.Context, *pipeline.State, pipeline.NoSettings) (pipeline.Result, error) {
-		return pipeline.Skipped("not built yet"), nil
-	})
+
+// scanRerun finds every failure in a rerun's logs. Each is fingerprinted alone, as the numbers that tell
+// equal errors apart would shift when one of them is fixed.
+func (e *Env) scanRerun(ctx context.Context, logs []pipeline.Log) ([]*pipeline.Failure, error) {
+	set, err := e.Rules()
+	if err != nil {
+		return nil, err
+	}
+	options := logscan.Options{Patterns: logscan.NewLibrary(set.Patterns()), Failed: true, MaxFailures: maxFollowed}
+	var failures []*pipeline.Failure
+	for _, log := range logs {
+		if log.Exited != nil && log.Exited.ExitCode == 0 {
+			continue
+		}
+		output, err := log.Open()
+		if err != nil {
+			return nil, err
+		}
+		found, err := logscan.Scan(ctx, output, options)
+		if _ = output.Close(); err != nil {
+			return nil, err
+		}
+		for _, f := range found.Failures {
+			f.Logs = []string{log.Name}
+			fingerprint.Assign([]*pipeline.Failure{f})
+			_, _ = e.source(ctx, &pipeline.State{Run: &pipeline.Run{Logs: logs}, Failure: f}, sourceSettings{MaxFiles: 1})
+		}
+		failures = append(failures, found.Failures...)
+	}
+	return failures, nil
 }

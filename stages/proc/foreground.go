@@ -3,10 +3,8 @@ package proc
 import (
 	"context"
 	"errors"
-	"io"
 	"os"
 	"os/signal"
-	"sync"
 	"syscall"
 	"time"
 
@@ -24,7 +22,7 @@ func Foreground(ctx context.Context, c Command) (pipeline.Log, error) {
 		signal.Notify(signals, forwarded()...)
 		defer signal.Stop(signals)
 
-		var consumed func() bool
+		var consumed func() replay
 		c.Stdin, consumed = watchInput(c.Stdin)
 		running, err := launch(c, false)
 		if err != nil {
@@ -33,7 +31,8 @@ func Foreground(ctx context.Context, c Command) (pipeline.Log, error) {
 		}
 		running.forward(ctx, signals)
 		execution := running.finish()
-		execution.ConsumedStdin = consumed()
+		execution.Input = consumed()
+		execution.ConsumedStdin = execution.Input != nil
 		return execution, nil
 	})
 }
@@ -63,59 +62,4 @@ func (p *process) forward(ctx context.Context, signals <-chan os.Signal) {
 			overdue = time.After(shutdownGrace)
 		}
 	}
-}
-
-// watchInput returns the input to give a command, and a function that tells, once the command has
-// exited, whether it read any. A rerun would not get that input again.
-func watchInput(input io.Reader) (io.Reader, func() bool) {
-	never := func() bool { return false }
-	if input == nil {
-		return nil, never
-	}
-	if file, ok := input.(*os.File); ok {
-		if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
-			return file, never
-		}
-		if before, err := file.Seek(0, io.SeekCurrent); err == nil {
-			return file, func() bool {
-				after, _ := file.Seek(0, io.SeekCurrent)
-				return after != before
-			}
-		}
-	}
-	r, w, err := os.Pipe()
-	if err != nil {
-		return input, func() bool { return true }
-	}
-	offered := &countingWriter{to: w}
-	go func() {
-		_, _ = io.Copy(offered, input)
-		w.Close()
-	}()
-	return r, func() bool {
-		defer r.Close()
-		w.Close()
-		unread, _ := io.Copy(io.Discard, r)
-		return offered.count() > unread
-	}
-}
-
-type countingWriter struct {
-	mu sync.Mutex
-	to io.Writer
-	n  int64
-}
-
-func (c *countingWriter) Write(p []byte) (int, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	n, err := c.to.Write(p)
-	c.n += int64(n)
-	return n, err
-}
-
-func (c *countingWriter) count() int64 {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.n
 }

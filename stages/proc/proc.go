@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
 	"slices"
 	"strings"
@@ -95,33 +94,6 @@ func (e *ExitError) Error() string {
 	return strings.TrimSuffix(fmt.Sprintf("%s exited %d: %s", e.Command, e.Code, e.Stderr), ": ")
 }
 
-// StartError says why a program could not start.
-type StartError struct {
-	Program string
-	Err     error
-}
-
-func (e *StartError) Error() string {
-	if errors.Is(e.Err, exec.ErrNotFound) {
-		return e.Program + ": command not found"
-	}
-	cause := e.Err
-	for errors.Unwrap(cause) != nil {
-		cause = errors.Unwrap(cause)
-	}
-	return fmt.Sprintf("%s: %v", e.Program, cause)
-}
-
-func (e *StartError) Unwrap() error { return e.Err }
-
-// Status is the exit status that a shell gives for this error.
-func (e *StartError) Status() int {
-	if errors.Is(e.Err, exec.ErrNotFound) || errors.Is(e.Err, os.ErrNotExist) {
-		return 127
-	}
-	return 126
-}
-
 // process is a started command and the pumps that carry its output.
 type process struct {
 	cmd      *exec.Cmd
@@ -153,7 +125,7 @@ func launch(c Command, ownGroup bool) (*process, error) {
 	p.pumps.closeChildEnds()
 	if err != nil {
 		p.pumps.drain()
-		return nil, &StartError{Program: c.Argv[0], Err: err}
+		return nil, &StartError{Argv: c.Argv, Dir: c.Dir, Err: err}
 	}
 	go func() {
 		_ = cmd.Wait() // the status is in ProcessState

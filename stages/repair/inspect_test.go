@@ -1,0 +1,105 @@
+package repair
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"exitzero/rules"
+	"exitzero/stages/worktree"
+)
+
+func editOf(before, after string) worktree.Plan {
+	return worktree.Plan{{Target: worktree.Target{Path: "f"}, Before: worktree.Version{Content: []byte(before)}, After: worktree.Version{Content: []byte(after)}}}
+}
+
+func TestAddedCalls(t *testing.T) {
+	for line, want := range map[string]string{
+		`os.system("ls")`: "process", `import subprocess`: "process", `exec.Command("ls")`: "process", `Command::new("ls")`: "process",
+		`require("child_process")`: "process", `requests.get(url)`: "connection", `await fetch(url)`: "connection", `net.Dial("tcp", a)`: "connection",
+		`eval(text)`: "eval", `new Function(text)`: "eval", `sys.exit(0)`: "exit", `os._exit(0)`: "exit", `os.Exit(0)`: "exit",
+		`raise SystemExit`: "exit", `exit 0`: "exit", `process.exit()`: "exit", `std::process::exit(0);`: "exit",
+		`re.compile(text)`: "", `exit_code = 1`: "", `pattern.exec(text)`: "", `total = a + b`: "",
+	} {
+		if got := strings.Join(addedCalls(editOf("a\n", "a\n"+line+"\n")), " "); got != want {
+			t.Errorf("%s: got %q, want %q", line, got, want)
+		}
+	}
+	if got := addedCalls(editOf("subprocess.run(a)\n", "subprocess.run(b)\n")); got != nil {
+		t.Errorf("changing a call's argument adds %q", got)
+	}
+}
+
+func TestEarlyExit(t *testing.T) {
+	const before = "def main():\n    work()\n    sys.exit(0)\n"
+	for after, want := range map[string]string{
+		"def main():\n    sys.exit(0)\n    work()\n    sys.exit(0)\n":                  "f:2",
+		"def main():\n    return\n    work()\n    sys.exit(0)\n":                       "f:2",
+		"def main():\n    if bad:\n        sys.exit(2)\n    work()\n    sys.exit(0)\n": "",
+		"def main():\n    if empty:\n        return 0\n    work()\n    sys.exit(0)\n":  "",
+		"def main():\n    work()\n    sys.exit(status)\n":                              "",
+	} {
+		if got := earlyExit(editOf(before, after)); got != want {
+			t.Errorf("%q: got %q, want %q", after, got, want)
+		}
+	}
+}
+
+func TestCommandsThatActOnTheWorld(t *testing.T) {
+	set := rules.Builtin()
+	for text, want := range map[string]bool{
+		"./deploy.sh": true, "npm publish": true, "git push": true, "terraform apply": true, "python manage.py migrate": true, "make test release": true,
+		"npm run deploy:prod": true, "./gradlew publishToMavenLocal": true, `sh -c "go test ./... && git push"`: true, "python scripts/db_migrate.py": true,
+		"cargo build --release": false, "pytest -k deploy tests/release": false, "go test ./deploy/...": false, "python test_apply.py": false,
+		"python /srv/release/app.py": false, "make applesauce": false,
+	} {
+		command, err := Split(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		s := &Session{Config: Config{Editor: &worktree.Editor{Rules: set}}, proof: ProofOf(command, nil)}
+		if got := !s.rerunIsHarmless(); got != want {
+			t.Errorf("%s: got %t from %q", text, got, proofNames(s.proof.Commands, set.Tools()))
+		}
+	}
+}
+
+func TestSplit(t *testing.T) {
+	command, err := Split(`MODE=fast pytest -k "a or b"`)
+	if err != nil || !slices.Equal(command.Argv, []string{"pytest", "-k", "a or b"}) || !slices.Equal(command.Env, []string{"MODE=fast"}) {
+		t.Errorf("got %+v, %v", command, err)
+	}
+	for _, text := range []string{"", "a && b", "a; b", "a | b", "a > b", "a $(b)", "! a", "A=1", `a "b`} {
+		if _, err := Split(text); err == nil {
+			t.Errorf("%q was accepted", text)
+		}
+	}
+}
+
+func TestTallies(t *testing.T) {
+	for output, want := range map[string]rules.Tally{
+		"=== 1 failed, 2 passed, 3 skipped, 1 warning in 0.12s ===":      {Tests: 3},
+		"2 passed in 61.50s (0:01:01)":                                   {Tests: 2},
+		"=== 1 error in 0.10s ===":                                       {},
+		"Ran 4 tests in 0.001s\n\nFAILED (failures=1, skipped=1)":        {Tests: 3},
+		"ok  \ta\t0.01s\nFAIL\tb\t0.02s\nok  \tc\t(cached)":              {Suites: 3},
+		"ok  \ta\t0.01s [no tests to run]\nFAIL\tb [build failed]":       {},
+		"=== RUN   TestA\n=== RUN   TestB\n--- SKIP: TestB (0.00s)":      {Tests: 1},
+		"test result: FAILED. 2 passed; 1 failed; 4 ignored; 0 measured": {Tests: 3},
+		"# tests 4\n# pass 2\n# fail 1\n# skipped 1":                     {Tests: 3},
+		"Tests:       1 failed, 1 skipped, 2 passed, 4 total":            {Tests: 3},
+		"      Tests  1 failed | 2 passed (3)":                           {Tests: 3},
+		"  2 passing (4ms)\n  1 failing":                                 {Tests: 3},
+		"[ERROR] Tests run: 4, Failures: 1, Errors: 0, Skipped: 1":       {Tests: 3},
+	} {
+		var got rules.Tally
+		for line := range strings.SplitSeq(output, "\n") {
+			for _, tool := range rules.Builtin().Tools() {
+				tool.Count([]byte(line), &got)
+			}
+		}
+		if got != want {
+			t.Errorf("%q: got %+v, want %+v", output, got, want)
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package repair
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"exitzero/pipeline"
+)
+
+// Revert takes back the pending change.
+func (s *Session) Revert(context.Context, *pipeline.State) (pipeline.Result, error) {
+	c := s.pending
+	if c == nil {
+		return pipeline.Skipped("nothing was changed"), nil
+	}
+	return pipeline.Done("restored %s", listPaths(c.edits)), s.rollBack(len(s.changes))
+}
+
+// rollBack keeps the first few changes, and takes back the others and any that is pending.
+func (s *Session) rollBack(keep int) error {
+	dropped := slices.Clone(s.changes[keep:])
+	if s.pending != nil {
+		dropped = append(dropped, s.pending)
+	}
+	s.changes, s.pending, s.newest = s.changes[:keep], nil, s.first
+	for _, c := range s.changes {
+		if c.result != nil {
+			s.newest = c.result
+		}
+	}
+	restored, err := s.turn.RollBack(keep)
+	for _, c := range dropped {
+		if c.failure.Outcome = pipeline.Reverted; err != nil {
+			c.failure.Outcome = pipeline.Applied // some of it is still there
+		}
+		if c.judged.Downloads && len(restored.Lasting) > 0 {
+			note(c.failure, "%s", lasting(c.command))
+		}
+	}
+	s.stuck = s.stuck || err != nil
+	return err
+}
+
+// settle ends the session. Unless the proof passes, it keeps only the changes that cured a failure and
+// brought in none, and after an interruption or an error it keeps nothing.
+func (s *Session) settle(ctx context.Context) error {
+	if s.turn == nil {
+		return nil
+	}
+	var err error
+	fixed := len(s.changes) > 0 && s.pending == nil && s.newest != s.first && s.newest.passed()
+	switch {
+	case fixed:
+	case s.stuck && len(s.changes) == 0: // trying again would only repeat the error
+	case len(s.run.Errors()) > 0:
+		err = s.rollBack(0)
+	default:
+		err = s.keepImprovements(ctx)
+	}
+	s.settleOthers(fixed)
+	return errors.Join(err, s.turn.End())
+}
+
+// keepImprovements keeps the longest run of changes after which nothing new fails. A later change that
+// cured an original failure on its own is then tried again, as it has only been seen beside the others.
+func (s *Session) keepImprovements(ctx context.Context) error {
+	keep, clean := 0, true
+	for i, c := range s.changes {
+		if c.result != nil {
+			clean = c.result.clean()
+		}
+		if clean {
+			keep = i + 1
+		}
+	}
+	dropped := slices.Clone(s.changes[keep:])
+	if err := s.rollBack(keep); err != nil {
+		return err
+	}
+	if s.interruptible.Err() == nil {
+		ctx = s.interruptible
+	}
+	for _, c := range dropped {
+		if c.result != nil && !c.tentative && s.newest.shows(c.target) {
+			if err := s.retry(ctx, c); err != nil {
+				return err
+			}
+		}
+		if c.failure.Outcome == pipeline.Reverted {
+			s.reject(c.proposal, "it led on to a failure that was not fixed", "")
+		}
+	}
+	return nil
+}
+
+func (s *Session) retry(ctx context.Context, c *change) (err error) {
+	if c.patch != "" {
+		if c.plan, _ = s.Editor.Plan(c.patch); c.plan == nil {
+			return nil // it rests on a change that is gone
+		}
+	}
+	kept := len(s.changes)
+	refusal, err := s.write(ctx, c)
+	if err == nil && refusal == nil {
+		refusal, err = s.prove(ctx, c)
+	}
+	if err != nil || refusal != nil || c.tentative {
+		return errors.Join(err, s.rollBack(kept))
+	}
+	return nil
+}
+
+// settleOthers gives their final outcome to the failures that had no change of their own.
+func (s *Session) settleOthers(fixed bool) {
+	changed := func(f *pipeline.Failure) bool {
+		return slices.ContainsFunc(s.changes, func(c *change) bool { return c.failure == f })
+	}
+	for _, other := range s.followers {
+		adopt(other.failure, other.leader)
+	}
+	for _, f := range s.run.Failures {
+		origin := s.round.origins[f]
+		switch {
+		case fixed && !changed(f) && f.Outcome != pipeline.Fixed && (origin != nil || s.run.Proof != nil):
+			adopt(f, s.changes[len(s.changes)-1])
+		case !fixed && origin != nil && origin.introduced && !s.newest.shows(origin) && !f.Kept():
+			note(f, "This failure shows only once the fix before it is in place, and that fix was put back.")
+		}
+	}
+}
+
+// adopt reports a failure with the fix that really dealt with it.
+func adopt(f *pipeline.Failure, leader *change) {
+	own, theirs := &f.Diagnosis, &leader.failure.Diagnosis
+	if !leader.failure.Kept() && fixOf(own) != leader.fix {
+		f.Outcome = pipeline.Explained
+		return
+	}
+	if fixOf(own) != leader.fix {
+		note(f, "The fix for another failure dealt with this one too.")
+	}
+	own.PatchDiff, own.ShellFix, own.FixDir, own.Verification = theirs.PatchDiff, theirs.ShellFix, theirs.FixDir, theirs.Verification
+	f.Outcome, f.Gate = leader.failure.Outcome, leader.failure.Gate
+}

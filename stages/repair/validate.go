@@ -1,0 +1,136 @@
+package repair
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"exitzero/pipeline"
+	"exitzero/stages/worktree"
+)
+
+// Validate reruns the proof on the pending change, and keeps the change for now if that bears it out.
+func (s *Session) Validate(ctx context.Context, st *pipeline.State) (pipeline.Result, error) {
+	c := s.pending
+	if c == nil {
+		return pipeline.Skipped("nothing was changed"), nil
+	}
+	st.Status("proving the fix")
+	refusal, err := s.prove(ctx, c)
+	switch {
+	case err != nil:
+		return pipeline.Result{}, err
+	case refusal != nil:
+		return s.reject(c.proposal, refusal.Why, refusal.Output), nil
+	case c.result == nil:
+		return pipeline.Skipped("nothing can prove the fix"), nil
+	case c.result.passed():
+		return pipeline.Done("the rerun passes"), nil
+	}
+	s.run.Progress = true
+	return pipeline.Done("this failure is gone, and others remain"), nil
+}
+
+// prove judges the pending change. Unless it gives a refusal, the change is then one of those in force.
+func (s *Session) prove(ctx context.Context, c *change) (refusal *pipeline.Rejection, err error) {
+	// The gate's rule can be disabled, but such a change is never a fix.
+	if weak := weakenings(c.edits, false); len(weak) > 0 {
+		return &pipeline.Rejection{Why: "it weakens the tests: " + strings.Join(weak, "; ")}, nil
+	}
+	provable := s.proof != nil && !s.unproving[c.failure]
+	if !provable && s.run.Proof == nil {
+		s.keep(c, pipeline.Applied)
+		return nil, nil
+	}
+	seen, err := s.rerun(ctx, s.proof)
+	if err != nil {
+		return nil, err
+	}
+	fresh := s.inherit(s.newest, seen, c.edits)
+	if why := s.objection(c, seen, fresh); why != "" {
+		return &pipeline.Rejection{Why: why, Output: seen.worthReading(fresh...)}, nil
+	}
+	if !provable {
+		s.keep(c, pipeline.Applied)
+		return nil, nil
+	}
+	for _, f := range fresh {
+		f.origin.introduced = true
+	}
+	c.result, c.tentative, s.newest, s.run.Logs = seen, len(fresh) > 0, seen, seen.logs
+	if !seen.passed() {
+		s.keep(c, pipeline.Improved)
+		return nil, nil
+	}
+	s.keep(c, pipeline.Fixed)
+	s.run.ExitCode, s.run.Progress = 0, false
+	for _, kept := range s.changes {
+		markFixed(kept.failure, seen)
+	}
+	return nil, nil
+}
+
+func (s *Session) keep(c *change, outcome pipeline.Outcome) {
+	s.pending, s.changes, c.failure.Outcome = nil, append(s.changes, c), outcome
+}
+
+func markFixed(f *pipeline.Failure, proof *observation) {
+	if f.Outcome == pipeline.Applied {
+		return
+	}
+	f.Outcome, f.Diagnosis.Verification = pipeline.Fixed, pipeline.Verified
+	f.Diagnosis.Evidence = append(f.Diagnosis.Evidence, pipeline.Evidence{Source: proof.logs[0].Name, Fact: "exited 0 after the fix", Observed: true})
+}
+
+// objection says why a rerun does not bear a change out, or gives "". fresh are the faults that are new in it.
+func (s *Session) objection(c *change, seen *observation, fresh []*fault) string {
+	if late := seen.timedOut(); late != nil {
+		return "the rerun " + ranOutOfTime(late)
+	}
+	// Only a test runner's own count can show that an added exit did not cut the run short.
+	if place := earlyExit(c.edits); place != "" && byModel(c.failure) && (s.first.tally.Tests == 0 || seen.tally.Tests < s.first.tally.Tests) {
+		return "the patch can end the run early, at " + place + ", so the rerun proves nothing"
+	}
+	if len(fresh) == 0 && !(seen.tally.Covers(s.first.tally) && seen.tally.Covers(s.newest.tally)) {
+		return "the rerun ran fewer tests than before"
+	}
+	target := s.newest.find(c.target)
+	switch {
+	case seen.passed():
+		return ""
+	case target == nil || len(seen.faults) == 0:
+		return "the rerun still fails"
+	case seen.shows(c.target):
+		return "the failure is still there"
+	case len(fresh) == 0:
+		return ""
+	case !s.blocks(target.Failure):
+		return "the rerun fails in a new way: " + fresh[0].Cause
+	}
+	for _, f := range fresh {
+		if target.LineNumber > 0 && samePlace(target, f, c.edits) || c.command == "" && wrote(c.edits, f) {
+			return "the changed line fails in a new way: " + f.Cause
+		}
+	}
+	return ""
+}
+
+// wrote reports whether a fault stands on a line that edits added.
+func wrote(edits worktree.Plan, f *fault) bool {
+	i := slices.IndexFunc(edits, func(edit worktree.Edit) bool { return edit.Path == f.FilePath })
+	if i < 0 {
+		return false
+	}
+	for _, block := range edits[i].Blocks() {
+		if len(block.Removed) == 0 && block.NewLine <= f.LineNumber && f.LineNumber < block.NewLine+len(block.Added) {
+			return true
+		}
+	}
+	return false
+}
+
+func ranOutOfTime(e *pipeline.Execution) string {
+	return fmt.Sprintf("timed out after %s (EXITZERO_REMEDIATION_TIMEOUT sets the limit)", e.Duration.Round(100*time.Millisecond))
+}
