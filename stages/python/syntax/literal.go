@@ -37,8 +37,8 @@ func (t *Tree) Literal(n *Node) (Value, bool) {
 	case String:
 		value := Value{kind: t.tokens[n.from].kind}
 		var text strings.Builder
-		for word := range t.Words(n) {
-			text.WriteString(Unquote(word))
+		for index := n.from; index < n.to; index++ {
+			text.WriteString(unquote(t.tokenText(index)))
 		}
 		value.Text = text.String()
 		return value, true
@@ -91,8 +91,8 @@ func (t *Tree) constant(n *Node) Value {
 	return Value{kind: tNumber, number: complex(number, 0)}
 }
 
-// Unquote gives the content of one string token. Named and short octal escapes stay as written.
-func Unquote(word string) string {
+// unquote gives the content of one string token. Named and short octal escapes stay as written.
+func unquote(word string) string {
 	start := strings.IndexAny(word, `"'`)
 	style, _ := stringStyle(word[:start])
 	quote := len(openingQuote(word[start:]))

@@ -185,11 +185,22 @@ func (t *Tree) tokenText(index int32) string {
 	return t.src[tok.start:tok.end]
 }
 
-// Words yields the node's tokens, without layout or comments.
+// Words yields the node's tokens, without layout or comments, and with every string quoted alike.
 func (t *Tree) Words(n *Node) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for index := n.from; index < n.to; index++ {
-			if t.tokens[index].kind > tDedent && !yield(t.tokenText(index)) {
+			word := t.tokenText(index)
+			switch t.tokens[index].kind {
+			case tNewline, tIndent, tDedent:
+				continue
+			case tString:
+				word = `"` + unquote(word) + `"`
+			case tBytes:
+				word = `b"` + unquote(word) + `"`
+			case tFormatStart, tTemplateStart, tFormatEnd:
+				word = `"`
+			}
+			if !yield(word) {
 				return
 			}
 		}

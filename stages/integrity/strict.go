@@ -1,0 +1,99 @@
+package integrity
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// changedChecks requires each test to keep every assertion and every value that it had.
+func (c *comparison) changedChecks() {
+	if c.old.broken && maps.Equal(c.old.words, c.current.words) {
+		return // only punctuation was repaired
+	}
+	for _, was := range c.old.all() {
+		t := c.current.counterpart(was)
+		gone, added := difference(was.assertions, t.assertions, func(a assertion) string { return strings.Join(a.words, " ") })
+		values := slices.Clone(t.values)
+		for _, a := range added { // a repair may have made an assertion of what was a plain call
+			values = append(values, a.words...)
+		}
+		lostValues, _ := difference(was.values, values, func(value string) string { return value })
+		changed := slices.ContainsFunc(gone, func(a assertion) bool {
+			return !a.hollow && !slices.ContainsFunc(added, func(b assertion) bool { return c.respells(a, b) })
+		})
+		switch {
+		case changed && len(added) > 0:
+			c.report(added[0].line, "an assertion in %s now checks something else", t.name)
+		case changed:
+			c.report(t.line, "%s lost an assertion", t.name)
+		case len(lostValues) > 0:
+			c.report(t.line, "a value that %s feeds in or expects was changed or removed", t.name)
+		}
+	}
+}
+
+// difference gives the items only in before, and those only in after, counting repeats.
+func difference[T any](before, after []T, key func(T) string) (gone, added []T) {
+	surplus := map[string]int{}
+	for _, item := range before {
+		surplus[key(item)]++
+	}
+	for _, item := range after {
+		if surplus[key(item)]--; surplus[key(item)] < 0 {
+			added = append(added, item)
+		}
+	}
+	for _, item := range before {
+		if surplus[key(item)]--; surplus[key(item)] >= 0 {
+			gone = append(gone, item)
+		}
+	}
+	return gone, added
+}
+
+// respells reports whether an assertion differs from another only by the correction of misspelt names.
+func (c *comparison) respells(before, after assertion) bool {
+	return slices.EqualFunc(before.words, after.words, func(old, current string) bool {
+		return old == current || c.isCorrection(old, current)
+	})
+}
+
+// meaningful matches the operators and assertion methods that lie a typo away from a different one.
+var meaningful = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^(?:i[nsf]|or|not|and|all|any|min|max|Less|is_(?:ok|err|some|none)|(?:debug_)?assert(?:_eq|_ne|In|Is|IsNot|NotIn)?|(?:EXPECT|ASSERT)_[A-Z]+)$`)
+})
+
+func (c *comparison) isCorrection(old, current string) bool {
+	if !isName(old) || !isName(current) || len(old) < 2 || meaningful().MatchString(old) {
+		return false
+	}
+	allowed := 2
+	if min(len(old), len(current)) < 3 {
+		allowed = 1
+	}
+	// A name that the file goes on to use outside its assertions is no typo.
+	return levenshtein.ComputeDistance(old, current) <= allowed && c.current.words[old] <= c.current.assertedCount(old)
+}
+
+func (s *suite) assertedCount(name string) (count int) {
+	for _, t := range s.all() {
+		for _, a := range t.assertions {
+			for _, word := range a.words {
+				if word == name {
+					count++
+				}
+			}
+		}
+	}
+	return count
+}
+
+var expectation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)want|expect|cases|tests|golden`) })
+
+// holdsExpectations reports a name that, outside any test, suggests a table of cases or an expected value.
+func holdsExpectations(name string) bool { return expectation().MatchString(name) }
