@@ -72,6 +72,9 @@ func (j *job) reimports(standard, item, local string) bool {
 
 func (s suggestion) fix(line int) *Fix {
 	if s.imports != "" {
+		if line := s.file.lineAt(s.edits[0].from); strings.Contains(s.file.line(line), "use "+s.imports+";") {
+			return nil
+		}
 		return s.file.patch(s.edits, "Add `use %s;`.", s.imports).because(s.file.path, "line %d is the line that rustc shows", line)
 	}
 	first := s.edits[0]

@@ -134,14 +134,17 @@ func (f *file) respell(offsets []int, wrong string, right correction) *Fix {
 	line := f.lineAt(offsets[0])
 	return f.patch(edits, "Write %s in place of %s.", right.name, wrong).
 		because(f.path, "line %d has %s, and %s %s", line, wrong, right.why, right.name).
-		doubtedIf(right.doubtful || f.outnumbers(wrong, right.name, len(offsets)))
+		doubtedIf(right.doubtful || f.outnumbers(offsets, wrong, right.name))
 }
 
 // outnumbers reports whether the file keeps using the wrong name and has the right one just once.
 // That once is then a definition, and the slip may well be there.
-func (f *file) outnumbers(wrong, right string, corrected int) bool {
+func (f *file) outnumbers(corrected []int, wrong, right string) bool {
 	rights := f.uses(right)
-	return len(f.uses(wrong)) > corrected && len(rights) == 1 && !f.isImport(f.lineAt(rights[0]))
+	return len(rights) == 1 && !f.isImport(f.lineAt(rights[0])) && !strings.HasSuffix(right, "."+wrong) &&
+		slices.ContainsFunc(f.uses(wrong), func(use int) bool {
+			return f.lineAt(use) > f.lineAt(corrected[len(corrected)-1]) && f.isMember(use) == f.isMember(corrected[0])
+		})
 }
 
 func (f *file) isImport(line int) bool {
@@ -158,16 +161,21 @@ func (f *file) reported(line, column int, name string) []int {
 			return f.alike(uses, offset)
 		}
 	}
-	if len(uses) > 0 && len(f.alike(uses, uses[0])) == len(uses) {
+	// Others point at the start of the whole expression.
+	if len(uses) > 0 && column <= displayWidth(f.text[f.start(line):uses[0]]) && len(f.alike(uses, uses[0])) == len(uses) {
 		return uses
 	}
 	return nil
 }
 
-// alike keeps the uses that have the same receiver as one of them, or like it have none.
+// alike keeps the uses that stand as one of them does: after the same receiver, as a key, or alone.
 func (f *file) alike(uses []int, one int) []int {
 	receiver := func(offset int) string {
-		return group(`([\w.\[\]()]*(?:\.|->))$`, f.code()[f.start(f.lineAt(offset)):offset])
+		line := f.lineAt(offset)
+		if re(`[{,]\s*$`).MatchString(f.code()[f.start(line):offset]) && re(`^\w+:[^:=]`).MatchString(f.code()[offset:f.end(line)]) {
+			return ":"
+		}
+		return group(`([\w.]*[\])]?(?:\.|->))$`, f.code()[f.start(line):offset])
 	}
 	return slices.DeleteFunc(slices.Clone(uses), func(offset int) bool { return receiver(offset) != receiver(one) })
 }
