@@ -20,6 +20,8 @@ type Frame struct {
 	Path         string
 	Line, Column int
 	Function     string
+	// Code is the source line that the log quotes for this place, if any.
+	Code string
 	// Library marks a standard library, an installed package or generated code.
 	Library bool
 }

@@ -45,7 +45,7 @@ func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSetting
 		if tried = append(tried, frame); len(tried) > maxFramesTried || len(f.Sources) == with.MaxFiles {
 			break
 		}
-		mention := worktree.Mention{Path: frame.Path, Line: frame.Line, Dir: dir, Context: excerpt, Symbol: symbolOf(frame, f.Test)}
+		mention := worktree.Mention{Path: frame.Path, Line: frame.Line, Dir: dir, Context: excerpt, Symbol: symbolOf(frame, f.Test), Code: frame.Code}
 		if strings.Contains(frame.Function, ".") {
 			mention.Context = frame.Function
 		}

@@ -13,7 +13,7 @@ import (
 )
 
 // maxWalked bounds the search of a root without git, which may be a whole home folder.
-const maxWalked = 200_000
+const maxWalked = 50_000
 
 // unwalked names the folders that a project without git would have ignored.
 var unwalked = []string{"node_modules", "venv", "site-packages", "__pycache__", "target", "dist"}
@@ -34,22 +34,29 @@ func (t *Tree) Files(ctx context.Context) []string {
 	return t.files
 }
 
-// list asks git for the files that match its pathspecs. Without git, it gives all files.
-func (t *Tree) list(ctx context.Context, pathspecs ...string) []string {
+func (t *Tree) list(ctx context.Context) []string {
 	if t.InGit() {
-		args := append([]string{"ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"}, pathspecs...)
-		if out, err := proc.Git(ctx, t.root, args...); err == nil {
+		if out, err := proc.Git(ctx, t.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard"); err == nil {
 			return slices.Compact(strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }))
 		}
 	}
-	files, walked := []string{}, 0
+	return t.walk(ctx)
+}
+
+func (t *Tree) walk(ctx context.Context) []string {
+	files, walked, ignored := []string{}, 0, ignoreRules{}
 	_ = fs.WalkDir(os.DirFS(t.root), ".", func(name string, entry fs.DirEntry, err error) error {
 		switch walked++; {
 		case walked > maxWalked || ctx.Err() != nil:
 			return fs.SkipAll
-		case err != nil, entry.IsDir() && name != "." && (entry.Name()[0] == '.' || slices.Contains(unwalked, entry.Name())):
+		case err != nil:
 			return fs.SkipDir
-		case entry.Type().IsRegular():
+		case entry.IsDir() && name != "." && (entry.Name()[0] == '.' || slices.Contains(unwalked, entry.Name()) || ignored.match(name, true)):
+			return fs.SkipDir
+		case entry.IsDir():
+			content, _ := t.dir.ReadFile(filepath.Join(name, ".gitignore")) // most folders have none
+			ignored.add(name, string(content))
+		case entry.Type().IsRegular() && !ignored.match(name, false):
 			files = append(files, name)
 		}
 		return nil

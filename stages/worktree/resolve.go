@@ -24,6 +24,8 @@ type Mention struct {
 	Context string
 	// Symbol is a function or test that the file defines.
 	Symbol string
+	// Code is a line that the log quotes from the file.
+	Code string
 }
 
 // Resolve finds the one file of the tree that a log means, even if the log comes from another machine.
@@ -138,11 +140,11 @@ func (t *Tree) byName(ctx context.Context, name string, absolute bool, m Mention
 	return best, best != "" && !tied
 }
 
-// fit is 0 for a file too short to hold the line, 2 for one that also has the symbol, and else 1.
+// fit is 0 for a file that lacks the line, 2 for one that also has the symbol, and else 1.
 func (t *Tree) fit(file string, m Mention) int {
 	content, err := t.ReadFile(file)
 	switch {
-	case err != nil || bytes.Count(content, []byte("\n"))+1 < m.Line:
+	case err != nil || bytes.Count(content, []byte("\n"))+1 < m.Line || !bytes.Contains(content, []byte(strings.TrimSpace(m.Code))):
 		return 0
 	case m.Symbol != "" && bytes.Contains(content, []byte(m.Symbol+"(")):
 		return 2
