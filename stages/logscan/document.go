@@ -82,17 +82,16 @@ func (d *document) share(text string, ends []int, hits []hit) {
 	}
 }
 
-// clip keeps the start of a long line, or the part around its first literal if that comes later.
+// clip shortens a long line to its end and its start, or the part around its first literal if that comes later.
 func (l *line) clip(offset int) {
+	const kept, ellipsis = maxLineBytes * 3 / 4, " … "
+	tail := len(l.text) - (maxLineBytes - kept - len(ellipsis))
 	from := 0
-	if len(l.hits) > 0 && int(l.hits[0].end)-offset > maxLineBytes {
-		from = int(l.hits[0].end) - offset - maxLineBytes/4
+	if len(l.hits) > 0 && int(l.hits[0].end)-offset > kept {
+		from = max(0, min(int(l.hits[0].end)-offset-kept/4, tail-kept))
 	}
-	to := min(len(l.text), from+maxLineBytes)
-	l.text = strings.ToValidUTF8(l.text[from:to], "")
-	if beyond := slices.IndexFunc(l.hits, func(h hit) bool { return int(h.end)-offset > to }); beyond >= 0 {
-		l.hits = l.hits[:beyond]
-	}
+	l.text = strings.ToValidUTF8(l.text[from:from+kept]+ellipsis+l.text[tail:], "")
+	l.hits = slices.DeleteFunc(l.hits, func(h hit) bool { return from+kept < int(h.end)-offset && int(h.end)-offset < tail })
 }
 
 // untangleStreams puts each writer's lines together wherever several take turns, so that blocks are whole.

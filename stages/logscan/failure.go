@@ -17,6 +17,9 @@ const maxCompared = 200
 // failures turns the winner and its peers into one failure for each root cause.
 func (d *document) failures(ranked []*block) []*pipeline.Failure {
 	if len(ranked) == 0 {
+		if d.Failed {
+			return []*pipeline.Failure{{Language: "generic", Captures: rules.Captures{}}}
+		}
 		return nil
 	}
 	winner := ranked[0]

@@ -53,14 +53,19 @@ func (s *shapeSet) add(shape uint64) bool {
 	return novel
 }
 
+// comparedBytes is a start of a line that clipping leaves alone.
+const comparedBytes = maxLineBytes / 2
+
 // Baseline is what a passing run printed.
 type Baseline struct{ shapes shapeSet }
 
 // ReadBaseline reads the log of a passing run.
 func ReadBaseline(r io.Reader) (*Baseline, error) {
 	baseline := new(Baseline)
-	err := Lines(r, func(_ int, text []byte) { baseline.shapes.add(shapeOf(text[:min(len(text), maxLineBytes)])) })
+	err := Lines(r, func(_ int, text []byte) { baseline.shapes.add(shapeOf(text[:min(len(text), comparedBytes)])) })
 	return baseline, err
 }
 
-func (b *Baseline) printed(text string) bool { return b != nil && b.shapes.has(shapeOf(text)) }
+func (b *Baseline) printed(text string) bool {
+	return b != nil && b.shapes.has(shapeOf(text[:min(len(text), comparedBytes)]))
+}

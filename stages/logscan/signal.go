@@ -22,14 +22,15 @@ type role string
 
 // The roles in data/steps.toml.
 const (
-	jobStart   role = "job"
-	jobPassed  role = "job-passed"
-	jobFailed  role = "job-failed"
-	stepStart  role = "step"
-	cleanup    role = "cleanup" // starts a step that runs whatever happened before
-	script     role = "script"  // the service will say so if this step fails
-	stepPassed role = "step-passed"
-	stepFailed role = "step-failed"
+	jobStart       role = "job"
+	judgedJobStart role = "judged-job" // the service ends every such job with a verdict
+	jobPassed      role = "job-passed"
+	jobFailed      role = "job-failed"
+	stepStart      role = "step"
+	cleanup        role = "cleanup" // starts a step that runs whatever happened before
+	script         role = "script"  // the service will say so if this step fails
+	stepPassed     role = "step-passed"
+	stepFailed     role = "step-failed"
 )
 
 // The roles in data/tests.toml, builds.toml and signs.toml.

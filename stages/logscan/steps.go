@@ -25,8 +25,9 @@ type step struct {
 // splitter cuts a document into steps.
 type splitter struct {
 	*document
-	steps    []*step
-	jobStart int // the current job's first step
+	steps      []*step
+	verdictDue bool // a log that stops now is that of a job that died
+	jobStart   int  // the current job's first step
 }
 
 func (d *document) steps() []*step {
@@ -57,8 +58,10 @@ func (d *document) steps() []*step {
 			}
 		}
 	}
-	s.current().end = len(d.lines)
-	s.endJob()
+	if s.verdictDue {
+		s.blameLastStep(len(d.lines) - 1)
+	}
+	s.closeJob(len(d.lines))
 	return s.steps
 }
 
@@ -74,11 +77,9 @@ func (s *splitter) open(i int) {
 
 func (s *splitter) apply(mark *signal, i int) {
 	switch mark.Role {
-	case jobStart:
-		s.open(i)
-		s.current().cleanup = true
-		s.endJob()
-		s.current().cleanup = false
+	case jobStart, judgedJobStart:
+		s.closeJob(i)
+		s.verdictDue = mark.Role == judgedJobStart
 	case stepStart:
 		s.open(i)
 	case cleanup:
@@ -97,12 +98,10 @@ func (s *splitter) apply(mark *signal, i int) {
 				st.status = succeeded
 			}
 		}
-		s.open(i + 1)
-		s.jobStart = len(s.steps) - 1
+		s.closeJob(i + 1)
 	case jobFailed:
 		s.blameLastStep(i)
-		s.open(i + 1)
-		s.jobStart = len(s.steps) - 1
+		s.closeJob(i + 1)
 	}
 }
 
@@ -122,10 +121,10 @@ func (s *splitter) muteQuotedScript(mark *signal, i int) {
 
 // blameLastStep serves the services that only say that the job failed.
 func (s *splitter) blameLastStep(i int) {
-	job := s.steps[s.jobStart:]
-	if slices.ContainsFunc(job, func(st *step) bool { return st.status == failed }) {
+	if s.jobHasFailed() {
 		return
 	}
+	job := s.steps[s.jobStart:]
 	s.current().end = i + 1
 	for _, st := range slices.Backward(job) {
 		printed := s.lines[st.start:min(st.end, i)]
@@ -141,9 +140,15 @@ func (s *splitter) blameLastStep(i int) {
 	s.steps = append(s.steps[:s.jobStart], &step{start: job[0].start, status: failed})
 }
 
-// endJob settles the steps of which the service said nothing. Those still untold are judged by their output.
-func (s *splitter) endJob() {
-	followers, last := 0, true
+func (s *splitter) jobHasFailed() bool {
+	return slices.ContainsFunc(s.steps[s.jobStart:], func(st *step) bool { return st.status == failed })
+}
+
+// closeJob ends the job before line i, and settles the steps of which the service said nothing. Those still
+// untold are judged by their output.
+func (s *splitter) closeJob(i int) {
+	s.current().end = i
+	followers, last, blamed := 0, true, s.jobHasFailed()
 	for _, st := range slices.Backward(s.steps[s.jobStart:]) {
 		st.followers = followers
 		lines := s.lines[st.start:max(st.start, st.end)]
@@ -153,12 +158,13 @@ func (s *splitter) endJob() {
 			st.status = succeeded
 		case slices.ContainsFunc(lines, func(l line) bool { return l.annotated }):
 			st.status = failed
-		case st.cleanup || followers > 0:
+		case st.cleanup || followers > 0 || blamed:
 			st.status = succeeded
 		}
 		if last = false; !st.cleanup && slices.ContainsFunc(lines, func(l line) bool { return !l.blank() }) {
 			followers++
 		}
 	}
-	s.jobStart = len(s.steps) - 1
+	s.jobStart, s.verdictDue = len(s.steps), false
+	s.steps = append(s.steps, &step{start: i})
 }
