@@ -111,7 +111,7 @@ func (c *Client) findInstalled(ctx context.Context) error {
 	}
 	c.primary = best.Name
 	if best.rank() == len(codingFamilies) {
-		c.advice = fmt.Sprintf("Ollama has no coding model, so %s is used; for better fixes run `ollama pull %s`", best.Name, SuggestedModel)
+		c.advice = fmt.Sprintf("Ollama has no coding model, so %s is used. For better fixes, run `ollama pull %s`.", best.Name, SuggestedModel)
 	}
 	return nil
 }

@@ -125,10 +125,7 @@ func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error
 var errUnfinished = errors.New("it did not finish within the limits on turns and tool calls")
 
 func (q *Inquiry) recordBrief() {
-	q.read = q.brief.excerpts(1)
-	for _, e := range q.read {
-		q.observe(e.File.Path, fmt.Sprintf("lines %d-%d were read and shown to the model", e.First, e.Last))
-	}
+	q.show(q.brief.excerpts(1))
 	if q.brief.gitDiff != "" {
 		q.observe("git diff", "these files have uncommitted changes")
 	}
@@ -175,10 +172,10 @@ func (q *Inquiry) explore(ctx context.Context, reply llm.Reply, calls []toolCall
 	}
 	for i, call := range calls {
 		result := q.project.Call(ctx, call.name, call.arguments)
-		q.ToolsUsed, q.read = append(q.ToolsUsed, result.Tool), append(q.read, result.Read...)
-		if result.Fact != "" {
+		if q.ToolsUsed = append(q.ToolsUsed, result.Tool); result.Fact != "" {
 			q.observe(result.Tool, result.Fact)
 		}
+		q.show(result.Read)
 		if native {
 			q.later = append(q.later, llm.Message{Role: llm.ToolResult, Content: result.Text, Calls: reply.Calls[i : i+1]})
 		} else {

@@ -26,6 +26,13 @@ func (r *record) observe(source, fact string) {
 	}
 }
 
+func (r *record) show(excerpts []tools.Excerpt) {
+	r.read = append(r.read, excerpts...)
+	for _, e := range excerpts {
+		r.observe(e.File.Path, fmt.Sprintf("lines %d-%d were shown to the model", e.First, e.Last))
+	}
+}
+
 // verification says how far the project's files bear out a diagnosis, and if they do not, why.
 func (r *record) verification(ctx context.Context, d pipeline.Diagnosis, dir string) (pipeline.Verification, string) {
 	doubt := ""
