@@ -163,3 +163,9 @@ func depthOf(value any, at []any) int {
 	}
 	return len(at)
 }
+
+// LineOf finds the line of the value at the end of these keys and array indexes.
+func (d *document) LineOf(at ...any) int {
+	line, _ := d.lineOf(at)
+	return line
+}

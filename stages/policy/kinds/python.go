@@ -1,0 +1,99 @@
+package kinds
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"exitzero/stages/policy/config"
+	"exitzero/stages/policy/fileset"
+	"exitzero/stages/python"
+)
+
+func newPython(t *Task) {
+	t.python = &python.Check{Kind: python.Kind(t.Kind)}
+	t.NeedsFiles, t.PerFile = true, true
+	t.Circumstances, t.Run = pythonEnvironment, t.runPython
+}
+
+func newPythonImports(t *Task) {
+	newPython(t)
+	roots := t.Options.Strings("roots", config.ValidatePath)
+	if !t.Options.Has("roots") {
+		roots = []string{"."}
+	} else if len(roots) == 0 {
+		t.Options.Reject("roots", `must name at least one folder; write roots = ["."]`)
+	}
+	t.python.Roots, t.python.AllowModules = roots, t.Options.Strings("allow_modules", ValidateModule)
+	t.PerFile, t.Consults = false, python.ImportInputs(roots)
+	t.Run = func(ctx context.Context, project *Project) (Outcome, error) {
+		for _, root := range roots {
+			if _, err := fileset.Folder(project.Root(), root); err != nil {
+				return Outcome{}, t.Options.Errorf("roots", "%v", err)
+			}
+		}
+		return t.runPython(ctx, project)
+	}
+}
+
+// ValidateModule says why a name is not that of a Python module.
+func ValidateModule(name string) error {
+	for part := range strings.SplitSeq(name, ".") {
+		valid := part != ""
+		for i, c := range part {
+			valid = valid && (c == '_' || unicode.IsLetter(c) || i > 0 && (unicode.IsDigit(c) || unicode.IsMark(c)))
+		}
+		if !valid {
+			return errors.New("takes modules as they are imported, such as yaml or google.protobuf")
+		}
+	}
+	return nil
+}
+
+// runPython gives one check its share of the single pass that serves all the Python checks.
+func (t *Task) runPython(ctx context.Context, project *Project) (Outcome, error) {
+	project.pythonOnce.Do(func() { project.pythonErr = project.runPython(ctx) })
+	var outcome Outcome
+	for _, found := range project.pythonFindings[t] {
+		outcome.Findings = append(outcome.Findings, t.violation(found.Path, found.Line, "%s", found.Message))
+	}
+	return outcome, project.pythonErr
+}
+
+func (p *Project) runPython(ctx context.Context) error {
+	p.pythonErr = errors.New("the Python checks stopped unexpectedly") // stands if they panic
+	var tasks []*Task
+	var checks []python.Check
+	var consulted []string
+	for _, task := range p.Tasks {
+		if task.python != nil {
+			task.python.Paths = task.Files
+			tasks, checks, consulted = append(tasks, task), append(checks, *task.python), fileset.Union(consulted, task.Consulted)
+		}
+	}
+	read := func(rel string) ([]byte, error) { return fileset.ReadSelected(p.Source, rel) }
+	findings, err := python.Run(ctx, python.Project{Root: p.Root(), Read: read, Files: consulted}, checks)
+	p.pythonFindings = map[*Task][]python.Finding{}
+	for i, found := range findings {
+		p.pythonFindings[tasks[i]] = found
+	}
+	return err
+}
+
+// pythonEnvironment changes when the interpreter does, or when a package is installed or removed beside it.
+func pythonEnvironment(_ context.Context, project *Project) string {
+	interpreter, _ := python.Interpreter(project.Root())
+	prefix := filepath.Dir(filepath.Dir(interpreter))
+	libraries, _ := filepath.Glob(filepath.Join(prefix, "lib", "python*", "site-packages"))
+	var summary strings.Builder
+	for _, path := range append(libraries, interpreter, filepath.Join(prefix, "Lib", "site-packages")) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&summary, path, info.ModTime().UnixNano())
+		}
+	}
+	return summary.String()
+}
