@@ -11,10 +11,16 @@ const (
 // PolicyRun is the state of one run of the policy gate.
 type PolicyRun struct {
 	Gate Gate
+	// Loaded says that the policy could be read.
+	Loaded bool
 	// Checks are those of this shard, in policy order.
 	Checks []*CheckRun
 	// Receipt is the verdict. It is set by the time the flow's finally runs.
 	Receipt *Receipt
+	// Proving marks a run that only tests a fix, and so diagnoses nothing.
+	Proving bool
+	// Reruns are the receipts of the runs that tested fixes, oldest first.
+	Reruns []*Receipt
 }
 
 // CheckRun is one check of the policy.
@@ -42,8 +48,22 @@ type Gate interface {
 	Seal(problems ...error) *Receipt
 	// Output gives the log of each failed command, named by its check.
 	Output() []Log
-	// Blockers gives a log for everything that keeps the sealed run from passing.
-	Blockers() []Log
+	// Evidence gives the logs of the commands that passed, and one for each thing that keeps the sealed
+	// run from passing. All exited 0 only if the policy passed.
+	Evidence() []Log
 	// Commands lists what the checks run.
 	Commands() [][]string
+}
+
+// Has reports whether a step has given the value. The loader cannot know, as a "when" may skip that step.
+func (p *PolicyRun) Has(value Value) bool {
+	switch {
+	case p == nil || p.Gate == nil:
+		return false
+	case value == ChecksValue:
+		return p.Checks != nil
+	case value == ReceiptValue:
+		return p.Receipt != nil
+	}
+	return p.Loaded
 }

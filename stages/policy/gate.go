@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"exitzero/pipeline"
+	"exitzero/stages/hooks"
 	"exitzero/stages/policy/config"
 	"exitzero/stages/policy/fileset"
 	"exitzero/stages/policy/harness"
@@ -140,7 +141,7 @@ func (g *Gate) Lint() pipeline.Result {
 	if !g.policy.HasPlugin(config.HarnessPlugin) {
 		return pipeline.Skipped("the policy does not list %s", config.HarnessPlugin)
 	}
-	drifted, _, err := hookDrift(g.request.Root)
+	drifted, _, err := hooks.Drift(g.request.Root)
 	if err == nil {
 		g.lint.Findings, err = harness.Lint(g.setup, g.policy, drifted)
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"exitzero/pipeline"
+	"exitzero/stages/hooks"
 	"exitzero/stages/policy/fileset"
 	"exitzero/stages/policy/harness"
 	"exitzero/stages/policy/receipt"
@@ -19,7 +20,7 @@ func (g *Gate) Hash(ctx context.Context) ([]*pipeline.CheckRun, pipeline.Result)
 	if err := g.hash(ctx); err != nil {
 		return nil, g.halt(err)
 	}
-	var runs []*pipeline.CheckRun
+	runs := []*pipeline.CheckRun{}
 	for _, c := range g.ours() {
 		if c.NeedsFiles && len(c.Files) == 0 && !c.untouched {
 			return nil, g.halt(c.Errorf("paths", "of %s select no file; correct the patterns or remove the check", c.ID))
@@ -118,7 +119,7 @@ func (g *Gate) narrow(c *check, s selection) selection {
 
 // hashSetup hashes the policy and those of the agents' settings that exist.
 func (g *Gate) hashSetup() (map[string]string, error) {
-	_, hookFiles, err := hookDrift(g.request.Root)
+	_, hookFiles, err := hooks.Drift(g.request.Root)
 	if err != nil {
 		return nil, err
 	}

@@ -12,15 +12,15 @@ import (
 func (g *Gate) Output() []pipeline.Log {
 	var logs []pipeline.Log
 	for _, c := range g.ours() {
-		if c.Output != nil {
+		if c.Output != nil && c.status == pipeline.CheckFailed {
 			logs = append(logs, named(*c.Output, c.ID))
 		}
 	}
 	return logs
 }
 
-// Blockers implements pipeline.Gate. Findings that come from no command are written as a compiler would.
-func (g *Gate) Blockers() []pipeline.Log {
+// Evidence implements pipeline.Gate. Findings that come from no command are written as a compiler would.
+func (g *Gate) Evidence() []pipeline.Log {
 	var rules []string
 	lines := map[string][]string{}
 	for _, finding := range g.receipt.Findings {
@@ -33,12 +33,20 @@ func (g *Gate) Blockers() []pipeline.Log {
 		lines[finding.Rule] = append(lines[finding.Rule], compilerLine(finding))
 	}
 	var logs []pipeline.Log
+	for _, c := range g.ours() {
+		if c.Output != nil && c.status == pipeline.CheckPassed {
+			logs = append(logs, named(*c.Output, c.ID))
+		}
+	}
 	for _, rule := range rules {
 		log := kinds.TextLog(strings.Join(lines[rule], ""), pipeline.Execution{Dir: g.request.Root, ExitCode: 1})
 		if c := g.byID[rule]; c != nil && c.Output != nil {
 			log = *c.Output
 		}
 		logs = append(logs, named(log, rule))
+	}
+	if logs == nil {
+		logs = append(logs, named(kinds.TextLog("", pipeline.Execution{Dir: g.request.Root}), g.request.Policy))
 	}
 	return logs
 }

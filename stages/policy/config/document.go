@@ -58,7 +58,8 @@ func DecodeTOML(rel, text string) (map[string]any, error) {
 	return nil, &Error{Path: rel, Line: syntax.Position.Line, Message: "is not valid TOML: " + reason + "; correct this line and save the file as UTF-8"}
 }
 
-func parseDocument(rel string, content []byte) (*Table, error) {
+// ParseDocument reads a TOML file whose keys are then to be taken one by one.
+func ParseDocument(rel string, content []byte) (*Table, error) {
 	if len(content) > maxPolicySize {
 		return nil, &Error{Path: rel, Message: "is larger than 1 MiB; use patterns in place of lists of files"}
 	}

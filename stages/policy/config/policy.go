@@ -86,7 +86,7 @@ func Read(source fileset.Source, rel string) ([]byte, error) {
 
 // Parse reads a policy from its bytes.
 func Parse(rel string, content []byte) (*Policy, error) {
-	top, err := parseDocument(path.Clean(rel), content)
+	top, err := ParseDocument(path.Clean(rel), content)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ type Task struct {
 // Outcome is what a check found.
 type Outcome struct {
 	Findings []pipeline.Finding
-	// Output is a failed command's.
+	// Output is a command's.
 	Output *pipeline.Log
 }
 

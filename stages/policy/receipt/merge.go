@@ -2,8 +2,11 @@ package receipt
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -137,4 +140,29 @@ func mismatch(r, first *pipeline.Receipt) string {
 		}
 	}
 	return ""
+}
+
+// ReadAll loads the receipts in these files and, at any depth, folders. The receipts of earlier merges
+// are left out, as a merge stores its own beside the shards'.
+func ReadAll(paths []string) ([]*pipeline.Receipt, error) {
+	var receipts []*pipeline.Receipt
+	for _, named := range paths {
+		err := filepath.WalkDir(named, func(path string, entry fs.DirEntry, err error) error {
+			if err != nil || entry.IsDir() || path != named && !isRunID(strings.TrimSuffix(entry.Name(), ".json")) {
+				return err
+			}
+			r, err := Read(path)
+			if err == nil && r.MergedFrom == nil {
+				receipts = append(receipts, r)
+			}
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	if receipts == nil {
+		return nil, errors.New("there is no shard's receipt in " + strings.Join(paths, ", "))
+	}
+	return receipts, nil
 }

@@ -27,14 +27,22 @@ const Dir = ".exitzero/runs"
 
 const maxReceiptSize = 256 << 20
 
-// New starts the receipt of a run that began at the given time.
-func New(command, toolVersion string, started time.Time) *pipeline.Receipt {
+// NewID gives the 32 hex digits of a random UUID.
+func NewID() string {
 	var id [16]byte
 	rand.Read(id[:])
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80 // a version 4 UUID
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	return hex.EncodeToString(id[:])
+}
+
+// Timestamp writes a time as receipts do.
+func Timestamp(t time.Time) string { return t.UTC().Format("2006-01-02T15:04:05.000000-07:00") }
+
+// New starts the receipt of a run that began at the given time.
+func New(command, toolVersion string, started time.Time) *pipeline.Receipt {
 	return &pipeline.Receipt{
 		SchemaVersion: pipeline.ReceiptVersion, ToolVersion: toolVersion, Command: command,
-		RunID: hex.EncodeToString(id[:]), StartedAt: started.UTC().Format("2006-01-02T15:04:05.000000-07:00"),
+		RunID: NewID(), StartedAt: Timestamp(started),
 		Checks: []pipeline.CheckEntry{}, Findings: []pipeline.Finding{}, Inputs: map[string]string{}, Plugins: []string{},
 	}
 }
