@@ -70,6 +70,7 @@ type Failure struct {
 	Logs     []string
 	Cause    string         // the cleaned text of LogLine
 	Excerpt  []Line         // the cleaned lines of LogSpans, in that order
+	Block    []Line         // the failure's own lines, without the context that Excerpt adds
 	Frames   []Frame        // innermost first
 	Pattern  *rules.Pattern // nil when no pattern matched
 	Captures rules.Captures

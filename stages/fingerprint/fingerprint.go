@@ -34,7 +34,7 @@ var noises = []noise{
 	newNoise("_", `\btmp_?[a-z0-9_]{8}\b`, "<tmp>"),
 	newNoise(digits, `\btmp\.?[A-Za-z0-9_]{6,10}\b|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b0x[0-9a-fA-F]{7,}\b`, "<id>"),
 	newNoise(":", `(?:\d{4}[-/]\d\d[-/]\d\d[T _])?\b\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d{4}[-/]\d\d[-/]\d\d[T _][\d:.,]+Z?`, "<time>"),
-	newNoise(digits, `\b(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[mnuµ]?s|secs?|(?:milli)?seconds?|minutes?)\b`, "<duration>"),
+	newNoise(digits, `(?i)(\b(?:after|in|took|within|of|for|elapsed|time|duration|out|timeout|waited)[ :=]+|[(\[]|\s\d+\.)(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[mnuµ]?s|secs?|(?:milli)?seconds?|minutes?)\b`, "<duration>"),
 	newNoise(digits, `(?i)(\b(?:pid|process|goroutine|thread|line|seed)[ =:#-]*|==|\(node:|' \()\d+|(\.[a-z]{1,5})(?::\d+:\d+|\(\d+,\d+\)|:\[\d+,\d+\])|(\d\.\d+):\d{5}(->)`, "$1$2$3$4"),
 	newNoise(digits, `(@|\b)[0-9a-f]*(?:[a-f]\d|\d[a-f])[0-9a-f]{10,}\b|@[0-9a-f]{6,8}\b`, "$1<id>"),
 }
@@ -86,7 +86,7 @@ func identityOf(f *pipeline.Failure) string {
 	if f.Pattern == nil || f.Pattern.Category == rules.TestFailure {
 		parts = append(parts, f.Test)
 	}
-	for _, line := range f.Excerpt {
+	for _, line := range f.Block {
 		text := strings.ToLower(strings.TrimSpace(line.Text))
 		compares := slices.ContainsFunc(comparisonStarts, func(start string) bool { return strings.HasPrefix(text, start) })
 		if compares && f.Pattern != nil && f.Pattern.Category == rules.TestFailure {

@@ -1,0 +1,75 @@
+package input
+
+import (
+	"archive/zip"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"exitzero/stages/testkit"
+)
+
+func writeZip(t *testing.T, fill func(*zip.Writer)) string {
+	t.Helper()
+	t.Chdir(t.TempDir())
+	file, err := os.Create("logs.zip")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	archive := zip.NewWriter(file)
+	if fill(archive); archive.Close() != nil {
+		t.Fatal("cannot write the archive")
+	}
+	return "logs.zip"
+}
+
+func namesOf(t *testing.T, given ...string) []string {
+	t.Helper()
+	logs, err := Logs(given, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var names []string
+	for _, log := range logs {
+		names = append(names, filepath.ToSlash(log.Name))
+	}
+	return names
+}
+
+func TestAGitHubArchiveGivesEachJobOnce(t *testing.T) {
+	name := writeZip(t, func(archive *zip.Writer) {
+		for _, entry := range []string{"0_test (linux).txt", "test (linux)/1_Set up job.txt", "lint/2_Run.txt", "../escape.txt"} {
+			w, _ := archive.Create(entry)
+			_, _ = w.Write([]byte("text\n"))
+		}
+	})
+	if got := namesOf(t, name); !slices.Equal(got, []string{"logs.zip:0_test (linux).txt", "logs.zip:lint/2_Run.txt", "logs.zip:../escape.txt"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestAZipBombIsRefusedUnread(t *testing.T) {
+	name := writeZip(t, func(archive *zip.Writer) {
+		_, _ = archive.CreateRaw(&zip.FileHeader{Name: "a.txt", Method: zip.Deflate, UncompressedSize64: 1 << 40})
+	})
+	if _, err := Logs([]string{name}, nil); err == nil || !strings.Contains(err.Error(), "unpacks to more than") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestFoldersAndGlobs(t *testing.T) {
+	t.Chdir(testkit.Project(t, map[string]string{"l/a.log": "a", "l/deep/b": "b", "l/empty.log": "\n", "l/shot.png": "p", "l/.git/x": "x", "[x].log": "x"}))
+	if got := namesOf(t, "[x].log", "l", "**/a.log"); !slices.Equal(got, []string{"[x].log", "l/a.log", "l/deep/b"}) {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestACutOffReportIsAnError(t *testing.T) {
+	t.Chdir(testkit.Project(t, map[string]string{"r.xml": `<testsuite><testcase name="a"/>`}))
+	if _, err := Logs([]string{"r.xml"}, nil); err == nil || !strings.Contains(err.Error(), "not a whole JUnit report") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,49 @@
+package render
+
+import (
+	"bytes"
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"github.com/jedib0t/go-pretty/v6/text"
+
+	"exitzero/pipeline"
+	"exitzero/rules"
+)
+
+func failureSaying(said string) *pipeline.Failure {
+	lines := []pipeline.Line{{Number: 7, Text: said}}
+	return &pipeline.Failure{
+		FilePath: said, LineNumber: 7, LogLine: 7, Excerpt: lines, Sources: []pipeline.Source{{Lines: lines}}, Logs: []string{said, "b"}, Notes: []string{said},
+		Diagnosis: pipeline.Diagnosis{Category: rules.ConfigurationError, Confidence: rules.Medium, PlainEnglish: said, FixExplanation: said},
+	}
+}
+
+func TestCardsAndJSONKeepTextAsText(t *testing.T) {
+	f := failureSaying("a \x1b]0;title\x07\x1b[2J\u009b\u202e\r\n::error::x ##[error]y DB_PASSWORD=swordfish " + strings.Repeat("::z ", 30))
+	f.Diagnosis.PatchDiff, f.Diagnosis.ShellFix = "+"+f.FilePath, f.FilePath
+	var encoded bytes.Buffer
+	if err := JSON(&encoded, []*pipeline.Failure{f}); err != nil || !json.Valid(encoded.Bytes()) {
+		t.Fatal(err, encoded.String())
+	}
+	for _, out := range []string{Screen{}.Cards([]*pipeline.Failure{f}), Screen{Width: 30}.Cards([]*pipeline.Failure{f}), encoded.String()} {
+		for line := range strings.Lines(out) {
+			if strings.ContainsAny(line, "\x1b\x07\u009b\u202e\r") || strings.HasPrefix(strings.TrimSpace(line), "::") ||
+				strings.Contains(line, "##[") || strings.Contains(line, "swordfish") {
+				t.Errorf("unsafe line %q", line)
+			}
+		}
+	}
+}
+
+func TestCardsFitNarrowScreens(t *testing.T) {
+	f := failureSaying(strings.Repeat("長い word ", 30) + strings.Repeat("x", 90))
+	for _, width := range []int{24, 40, 80} {
+		for line := range strings.Lines(Screen{Width: width, Color: true}.Cards([]*pipeline.Failure{f, f})) {
+			if got := text.StringWidthWithoutEscSequences(strings.TrimSuffix(line, "\n")); got > width {
+				t.Errorf("%d columns on a screen of %d: %q", got, width, line)
+			}
+		}
+	}
+}
