@@ -69,26 +69,13 @@ func explain(f *pipeline.Failure) pipeline.Diagnosis {
 		}
 	}
 	if p := f.Pattern; p != nil {
-		words := wordsOf(f)
 		d.Category, d.Confidence = p.Category, p.Confidence
-		d.PlainEnglish, d.FixExplanation = words.Expand(p.PlainEnglish), words.Expand(p.FixExplanation)
+		d.PlainEnglish, d.FixExplanation = f.Captures.Expand(p.PlainEnglish), f.Captures.Expand(p.FixExplanation)
 		if p.Category != rules.Unknown {
 			d.Verification = pipeline.Observed
 		}
 	}
 	return d
-}
-
-// wordsOf gives the captures, with the place and the test as far as they are known from elsewhere.
-func wordsOf(f *pipeline.Failure) rules.Captures {
-	words := rules.Captures{"file": f.FilePath, "test": f.Test}
-	if f.LineNumber > 0 {
-		words["line"] = fmt.Sprint(f.LineNumber)
-	}
-	for name, text := range f.Captures {
-		words[name] = cmp.Or(text, words[name])
-	}
-	return words
 }
 
 func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
@@ -98,7 +85,7 @@ func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
 		log = st.Logs[at]
 	}
 	request := fixer.Request{
-		Tree: e.Tree, Failure: f, Words: wordsOf(f), Dir: e.workingFolder(st),
+		Tree: e.Tree, Failure: f, Dir: e.workingFolder(st),
 		Output: func() []pipeline.Line { return linesAround(log, f) },
 	}
 	if log.Exited != nil {

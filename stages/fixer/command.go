@@ -38,7 +38,7 @@ func operand(dir, name string) string {
 
 // shellFix fills in the pattern's own command, and looks for what in the project bears it out.
 func (j *job) shellFix() *Fix {
-	fix := &Fix{Command: expand(j.Failure.Pattern.ShellFix, j.Words), Dir: j.workDir()}
+	fix := &Fix{Command: expand(j.Failure.Pattern.ShellFix, j.Failure.Captures), Dir: j.workDir()}
 	words := strings.Fields(fix.Command)
 	if len(words) == 0 {
 		return nil

@@ -14,7 +14,6 @@ import (
 	"sync"
 
 	"exitzero/pipeline"
-	"exitzero/rules"
 	"exitzero/stages/worktree"
 )
 
@@ -22,8 +21,6 @@ import (
 type Request struct {
 	Tree    *worktree.Tree
 	Failure *pipeline.Failure
-	// Words fill in the pattern's shell_fix.
-	Words rules.Captures
 	// Dir is the absolute folder in which the command ran, and Argv the command, if it is known.
 	Dir  string
 	Argv []string

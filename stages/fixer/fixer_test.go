@@ -66,7 +66,7 @@ func (s story) request(t testing.TB) Request {
 	if err := logscan.Lines(strings.NewReader(s.log), func(n int, text []byte) { lines = append(lines, pipeline.Line{Number: n, Text: string(text)}) }); err != nil {
 		t.Fatal(err)
 	}
-	return Request{Tree: tree, Failure: f, Dir: tree.Root(), Words: f.Captures, Output: func() []pipeline.Line { return lines }}
+	return Request{Tree: tree, Failure: f, Dir: tree.Root(), Output: func() []pipeline.Line { return lines }}
 }
 
 func describe(fix *Fix) string {
