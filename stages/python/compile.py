@@ -24,6 +24,7 @@ def verdict(source: bytes) -> str:
 def say(text: str) -> None:
     line = text.replace("\n", " ") + "\n"
     sys.stdout.buffer.write(line.encode("utf-8", "replace"))
+    sys.stdout.buffer.flush()  # so that a crash is laid to the right source
 
 
 say(str(sys.version_info[1]))

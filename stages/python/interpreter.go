@@ -150,21 +150,26 @@ func (e *environment) compile(ctx context.Context, sources [][]byte) ([]*syntax.
 		return nil, err
 	}
 	lines := strings.Split(strings.TrimSuffix(stdout.String(), "\n"), "\n")
-	if execution.ExitCode != 0 || len(lines) != 2+len(sources) {
+	if execution.TimedOut || len(lines) < 2 || len(lines) > 2+len(sources) || minorOf("3."+lines[0]) == 0 {
 		return nil, fmt.Errorf("the project's interpreter, %s, does not work as Python 3 (exit %d): repair it, or activate a virtual environment", e.executable, execution.ExitCode)
 	}
 	e.minor = minorOf("3." + lines[0])
 	if !e.complete {
 		e.sites, e.complete = append(e.sites, filepath.SplitList(lines[1])...), true
 	}
-	verdicts := make([]*syntax.Error, len(sources))
+	verdicts := make([]*syntax.Error, len(lines)-2)
 	for i, line := range lines[2:] {
 		if number, message, failed := strings.Cut(line, " "); failed {
 			verdicts[i] = &syntax.Error{Message: withoutLiterals(message)}
 			verdicts[i].Line, _ = strconv.Atoi(number)
 		}
 	}
-	return verdicts, nil
+	if len(verdicts) == len(sources) {
+		return verdicts, nil
+	}
+	verdicts = append(verdicts, &syntax.Error{Message: "the interpreter crashes when it compiles this file"})
+	rest, err := e.compile(ctx, sources[len(verdicts):])
+	return append(verdicts, rest...), err
 }
 
 // withoutLiterals drops the one piece of source that CPython quotes beyond names: a repeated mapping key.

@@ -3,12 +3,13 @@ package syntax
 // checker applies the rules of CPython's symbol table and code generator to a tree.
 type checker struct {
 	*Tree
-	watched          *nameSet
-	scope            *scope
-	depth            int
-	nonlocals        []pendingNonlocal
-	readInAnnotation map[annotationUse]bool
-	futuresEnd       int32 // the token after the module's leading __future__ imports
+	watched            *nameSet
+	scope              *scope
+	depth              int
+	nonlocals          []pendingNonlocal
+	readInAnnotation   map[annotationUse]bool
+	futuresEnd         int32 // the token after the module's leading __future__ imports
+	annotationsAreText bool
 }
 
 func checkScopes(tree *Tree, watched *nameSet) {
@@ -17,6 +18,14 @@ func checkScopes(tree *Tree, watched *nameSet) {
 	c.children(tree.Root)
 	for _, pending := range c.nonlocals {
 		c.resolveNonlocal(pending)
+	}
+	if len(c.ifCompiled) > 0 {
+		tree.Root.Walk(func(n *Node) bool {
+			if message, found := c.ifCompiled[n]; found {
+				c.refuse(n, "%s", message)
+			}
+			return true
+		})
 	}
 }
 
@@ -41,7 +50,7 @@ func (c *checker) visit(n *Node) {
 	default:
 		if c.depth++; c.depth > safeDepth {
 			c.Unsure = true
-			if c.depth > maxDepth {
+			if c.depth > maxHeight {
 				c.failOn(n, "too deeply nested to compile")
 			}
 		}
@@ -72,6 +81,9 @@ func (c *checker) visitBranch(n *Node) {
 		c.defaults(n.First)
 		c.functionBody(n, n.First, n.First.Next)
 	case Annotation:
+		if c.annotationsAreText && c.scope.kind != typeScope {
+			c.neverCompiled(n)
+		}
 		c.enter(annotationScope)
 		c.children(n)
 		c.leave()
@@ -259,5 +271,19 @@ func (c *checker) annotatedAssignment(n *Node) {
 	default:
 		c.refuseDebug(target)
 	}
+	if c.scope.kind == functionScope || n.First.Kind != Name || n.First.Has(Parenthesized) {
+		c.neverCompiled(n.First.Next)
+	}
 	c.visitAll(n.First.Next)
+}
+
+// neverCompiled withdraws the code generator's errors from an annotation.
+func (c *checker) neverCompiled(annotation *Node) {
+	if len(c.ifCompiled) > 0 {
+		c.Unsure = true // versions differ on which annotations they compile
+		annotation.Walk(func(n *Node) bool {
+			delete(c.ifCompiled, n)
+			return true
+		})
+	}
 }

@@ -121,7 +121,9 @@ func (c *checker) futureImports() {
 		for alias := n.First.Next; alias != nil; alias = alias.Next {
 			switch feature := c.Text(alias); feature {
 			case "nested_scopes", "generators", "division", "absolute_import", "with_statement",
-				"print_function", "unicode_literals", "generator_stop", "annotations":
+				"print_function", "unicode_literals", "generator_stop":
+			case "annotations":
+				c.annotationsAreText = true
 			case "barry_as_FLUFL": // changes the grammar
 				c.Unsure = true
 			default:

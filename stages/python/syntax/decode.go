@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf8"
-
-	"golang.org/x/text/encoding/charmap"
 )
 
 // sentinel ends the decoded source, so that the lexer can look ahead without testing for the end.
@@ -47,14 +45,30 @@ func (t *Tree) decode(source []byte) {
 		t.requireText(utf8.Valid(source), "UTF-8")
 	case codec == "ascii" || codec == "us-ascii":
 		t.requireText(isASCII(t.src), "ASCII")
+	case codec == "latin-1" || codec == "latin1" || codec == "iso-8859-1":
+		t.setSource(widen(source, 0))
 	case otherCodec().MatchString(strings.TrimSuffix(codec, "-unix")):
-		// Latin-1 keeps the file's structure whatever the codec is; only the interpreter has them all.
-		t.Unsure = codec != "latin-1" && codec != "latin1" && codec != "iso-8859-1"
-		decoded, _ := charmap.ISO8859_1.NewDecoder().Bytes(source) // every byte is valid
-		t.setSource(decoded)
+		// Only the interpreter has the codecs. Any letters will do to see the file's structure.
+		t.Unsure = true
+		t.setSource(widen(source, firstIdeograph))
 	default:
 		t.failAt(0, "the coding line names an unknown encoding")
 	}
+}
+
+const firstIdeograph = 0x4e00
+
+// widen turns each byte outside ASCII into the character that far above base.
+func widen(source []byte, base rune) []byte {
+	text := make([]byte, 0, len(source))
+	for _, c := range source {
+		if c < utf8.RuneSelf {
+			text = append(text, c)
+		} else {
+			text = utf8.AppendRune(text, base+rune(c))
+		}
+	}
+	return text
 }
 
 func (t *Tree) setSource(text []byte) {

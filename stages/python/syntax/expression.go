@@ -63,7 +63,7 @@ func (p *parser) bareTuple(element func(*parser) *Node) *Node {
 	first := element(p)
 	if p.kind != tComma {
 		if first.Kind == Starred {
-			p.refuse(first, "a starred expression must be in a list or tuple")
+			p.refuseIfCompiled(first, "a starred expression must be in a list or tuple")
 		}
 		return first
 	}

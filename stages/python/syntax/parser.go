@@ -18,7 +18,8 @@ const MaxSize = 32 << 20
 // How deep a tree CPython compiles depends on its version and its stack.
 const (
 	safeDepth = 400
-	maxDepth  = 6000
+	maxDepth  = 6000    // of the grammar's recursion
+	maxHeight = 100_000 // of the tree, which a long chain of operators also raises
 )
 
 // Error is a reason why a file does not compile. It quotes names, but no other source.
@@ -69,6 +70,14 @@ func (t *Tree) refuse(n *Node, format string, args ...any) {
 	if t.Err == nil {
 		t.Err = &Error{t.Line(n), fmt.Sprintf(format, args...)}
 	}
+}
+
+// refuseIfCompiled records an error that stands unless the node is in an annotation for which no code is made.
+func (t *Tree) refuseIfCompiled(n *Node, format string, args ...any) {
+	if t.ifCompiled == nil {
+		t.ifCompiled = map[*Node]string{}
+	}
+	t.ifCompiled[n] = fmt.Sprintf(format, args...)
 }
 
 // needs records syntax that came with a minor version.

@@ -227,6 +227,9 @@ func (p *parser) classPattern(class *Node) *Node {
 	for more := true; more && p.kind != tRParen; more = p.accept(tComma) {
 		switch from := p.at; {
 		case p.kind == tName && p.peek() == tAssign:
+			if p.atWord("_") && parts.last != class && parts.last.Kind != Keyword {
+				p.fail("invalid syntax") // CPython has by then taken it for one more wildcard
+			}
 			p.advance()
 			p.advance()
 			parts.add(p.node(Keyword, from, p.pattern()))

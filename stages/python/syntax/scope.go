@@ -107,9 +107,8 @@ func (c *checker) use(n *Node, use usage) {
 		}
 		if use == read {
 			c.needs(13)
-		} else {
-			use |= iterated
 		}
+		use |= iterated
 	}
 	s.note(name, use)
 }
@@ -194,7 +193,7 @@ func (c *checker) walrus(n *Node) {
 	}
 	name, owner := c.Text(n.First), c.scope
 	for ; owner.kind == comprehensionScope || owner.kind == annotationScope; owner = owner.parent {
-		if owner.names[name]&iterated != 0 {
+		if owner.names[name]&(iterated|assigned) == iterated|assigned {
 			c.refuse(n, "assignment expression cannot rebind comprehension iteration variable '%s'", name)
 		}
 		c.Unsure = c.Unsure || owner.kind == annotationScope

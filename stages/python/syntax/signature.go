@@ -56,7 +56,11 @@ func (t *Tree) refuseRepeats(first *Node, kind Kind, message string) {
 		}
 		name := t.identifier(n)
 		if slices.Contains(few, name) || many[name] {
-			t.refuse(n, message, name)
+			if kind == Keyword {
+				t.refuseIfCompiled(n, message, name)
+			} else {
+				t.refuse(n, message, name)
+			}
 			return
 		}
 		switch {

@@ -118,9 +118,9 @@ func (p *parser) target(n *Node) *Node {
 		for element := range n.Children() {
 			if p.target(element).Kind == Starred {
 				if starred {
-					p.refuse(n, "multiple starred expressions in assignment")
+					p.refuseIfCompiled(n, "multiple starred expressions in assignment")
 				} else if position > maxBeforeStar {
-					p.refuse(n, "too many expressions in star-unpacking assignment")
+					p.refuseIfCompiled(n, "too many expressions in star-unpacking assignment")
 				}
 				starred = true
 			}

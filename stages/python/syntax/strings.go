@@ -177,6 +177,7 @@ func (l *lexer) interpolated(s literal, at int) int {
 // specification, which has a nesting above 0, up to the closing brace.
 func (l *lexer) formatText(s literal, at, nesting int) int {
 	src, start := l.src, at
+	afterField := false
 	for {
 		switch c := src[at]; {
 		case c == 0 || c == '\n' && len(s.quote) == 1:
@@ -185,10 +186,14 @@ func (l *lexer) formatText(s literal, at, nesting int) int {
 			at = l.escape(s, at)
 		case (c == '{' || c == '}') && src[at+1] == c && nesting == 0:
 			at += 2
+		case c == '{' && src[at+1] == '{' && afterField:
+			// In a specification CPython takes this for an escape only after a field, and its versions differ.
+			l.Unsure = true
+			at += 2
 		case c == '{':
-			l.Unsure = l.Unsure || src[at+1] == '{' // versions differ on this in a specification
+			l.Unsure = l.Unsure || src[at+1] == '{'
 			at = l.field(s, l.emit(tFormatText, start, at), nesting+1)
-			start = at
+			start, afterField = at, true
 		case c == '}':
 			if nesting == 0 {
 				l.failAt(at, "f-string: single '}' is not allowed")
@@ -222,6 +227,8 @@ func (l *lexer) field(s literal, start, nesting int) int {
 			l.needs(12)
 		}
 	}
+	// Several releases fail on "=" inside a specification.
+	l.Unsure = l.Unsure || nesting > 1 && strings.Contains(l.src[start:at], "=")
 	if nesting == maxFieldNesting || l.Since < 12 && needsFormalGrammar(l.src[start:at], s.quote) {
 		l.needs(12)
 	}

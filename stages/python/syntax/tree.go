@@ -164,6 +164,7 @@ type Tree struct {
 	src        string
 	tokens     []token
 	lineStarts []int32
+	ifCompiled map[*Node]string
 }
 
 // Text gives the node's own token: a name, an operator or a literal.
