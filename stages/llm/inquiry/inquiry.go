@@ -53,7 +53,7 @@ type Inquiry struct {
 func New(ctx context.Context, tree *worktree.Tree, failure *pipeline.Failure, limits Limits) *Inquiry {
 	project := tools.Project{Tree: tree}
 	q := &Inquiry{record: record{project: project}, brief: gather(ctx, project, failure), limits: limits}
-	q.exploring = len(q.brief.places) == 0 && len(tree.Files(ctx)) > 0
+	q.exploring = (len(failure.Sources) == 0 || len(q.brief.places) == 0) && len(tree.Files(ctx)) > 0
 	return q
 }
 

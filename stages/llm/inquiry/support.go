@@ -1,9 +1,11 @@
 package inquiry
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -51,12 +53,14 @@ func (r *record) verification(ctx context.Context, d pipeline.Diagnosis, dir str
 }
 
 func (r *record) doubtPatch(patch string) string {
-	for _, name := range diff.Paths(patch) {
-		name = r.project.Name(name)
+	files, _ := diff.Parse(patch) // patchOf has read it
+	for _, file := range files {
+		name := r.project.Name(cmp.Or(file.From, file.To))
 		wasRead := slices.ContainsFunc(r.read, func(e tools.Excerpt) bool { return e.File.Path == name })
 		// A new file has nothing to read, but must follow from something that was.
-		if isNew := !r.project.Tree.Exists(name) && len(r.read) > 0; !wasRead && !isNew {
-			return fmt.Sprintf("its patch changes %s, which it never read", name)
+		isNew := file.From == "" && filepath.IsLocal(name) && !r.project.Tree.Exists(name) && len(r.read) > 0
+		if !wasRead && !isNew {
+			return fmt.Sprintf("its patch changes %.200s, which it never read", name)
 		}
 	}
 	return ""
