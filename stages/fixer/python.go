@@ -59,7 +59,7 @@ func (j *job) pythonMember() *Fix {
 		}
 		return f.respell(f.bare(f.uses(name)), name, right)
 	}
-	if _, standard := pythonModules()[module+"."+name]; standard {
+	if _, standard := pythonModules()[module+"."+name]; standard && !strings.Contains(f.code(), "import "+module+"."+name) {
 		return j.pythonImport(f, "", "", []string{module + "." + name})
 	}
 	return j.respellMember(f, name, correct(name, hint, j.moduleAttributes(module)))

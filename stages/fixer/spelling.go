@@ -161,11 +161,14 @@ func (f *file) reported(line, column int, name string) []int {
 			return f.alike(uses, offset)
 		}
 	}
-	// Others point at the start of the whole expression.
-	if len(uses) > 0 && column <= displayWidth(f.text[f.start(line):uses[0]]) && len(f.alike(uses, uses[0])) == len(uses) {
-		return uses
+	if len(uses) == 0 || len(f.alike(uses, uses[0])) != len(uses) {
+		return nil
 	}
-	return nil
+	// Others give no column, or that of the name's qualifier.
+	if qualifier := group(`([\w:.>-]*)$`, f.code()[f.start(line):uses[0]]); column > 0 && !f.atColumn(uses[0]-len(qualifier), column) {
+		return nil
+	}
+	return uses
 }
 
 // alike keeps the uses that stand as one of them does: after the same receiver, as a key, or alone.

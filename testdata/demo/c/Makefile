@@ -1,0 +1,5 @@
+test: change
+	./change
+
+change: change.c
+	$(CC) -o $@ $<

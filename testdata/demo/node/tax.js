@@ -1,0 +1,3 @@
+import { vat } from "./rates";
+
+export const gross = (cents) => Math.round(cents * (1 + vat));
