@@ -22,11 +22,11 @@ type Adapter struct {
 	// GitSlot is set for git's hooks, and Settings for an agent's: the file that lists them.
 	GitSlot  pipeline.Slot
 	Settings string
-	// AfterInstall is what the user must still do in the host.
-	AfterInstall string
 
-	stopEvent   string
-	timeoutUnit time.Duration
+	// afterInstall is what the user must still do in the host.
+	afterInstall []string
+	stopEvent    string
+	timeoutUnit  time.Duration
 	// sharedSettings marks a file that the host and the user also keep other things in.
 	sharedSettings bool
 	// projectVariable names the folder in which the agent was started.
@@ -38,15 +38,15 @@ var adapters = []Adapter{
 	{Name: cursor, Settings: ".cursor/hooks.json", stopEvent: "stop", timeoutUnit: time.Second},
 	{
 		Name: "claude", Settings: ".claude/settings.json", stopEvent: "Stop", timeoutUnit: time.Second,
-		sharedSettings: true, projectVariable: "CLAUDE_PROJECT_DIR", AfterInstall: "Claude Code reads it at the start of its next session.",
+		sharedSettings: true, projectVariable: "CLAUDE_PROJECT_DIR", afterInstall: []string{"Claude Code reads it at the start of its next session."},
 	},
 	{
 		Name: "codex", Settings: ".codex/hooks.json", stopEvent: "Stop", timeoutUnit: time.Second,
-		AfterInstall: "Codex runs a new hook only after you approve it there.",
+		afterInstall: []string{"Codex runs a new hook only after you approve it there."},
 	},
 	{
 		Name: "gemini", Settings: ".gemini/settings.json", stopEvent: "AfterAgent", timeoutUnit: time.Millisecond,
-		sharedSettings: true, projectVariable: "GEMINI_PROJECT_DIR", AfterInstall: "Gemini CLI asks you to trust a new hook.",
+		sharedSettings: true, projectVariable: "GEMINI_PROJECT_DIR", afterInstall: []string{"Gemini CLI asks you to trust a new hook."},
 	},
 	{Name: string(pipeline.PreCommit), GitSlot: pipeline.PreCommit},
 	{Name: string(pipeline.PrePush), GitSlot: pipeline.PrePush},

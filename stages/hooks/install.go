@@ -46,7 +46,7 @@ func (a Adapter) Install(ctx context.Context, target Target) (Change, error) {
 		} else {
 			manifest.Files[a.Settings] = digest(content)
 		}
-		return Change{File: a.Settings}, manifest.write(target.Root)
+		return Change{File: a.Settings, Notes: a.afterInstall}, manifest.write(target.Root)
 	}
 	hook, err := locateGitHook(ctx, target.Root, a.GitSlot)
 	if err != nil {

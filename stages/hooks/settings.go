@@ -69,12 +69,8 @@ func (a Adapter) editSettings(root string, entry object) (content []byte, found 
 		_ = os.Remove(filepath.Dir(file)) // only if nothing else is in it
 		return nil, found, err
 	}
-	mode := fs.FileMode(0o644)
-	if info, err := os.Stat(file); err == nil {
-		mode = info.Mode().Perm()
-	}
 	content = encode(settings)
-	return content, found, fileset.Write(root, a.Settings, content, mode)
+	return content, found, fileset.Write(root, a.Settings, content, 0o644)
 }
 
 func (a Adapter) merge(old []byte, entry object) (settings object, found bool, err error) {

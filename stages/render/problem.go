@@ -106,6 +106,7 @@ func diagnosisFacts(failure *pipeline.Failure) []Fact {
 	}
 	diagnosis := failure.Diagnosis
 	add("Test", failure.Test)
+	add("Seen", failure.Shared)
 	add("Confidence", string(diagnosis.Confidence))
 	add("Source", string(diagnosis.Author))
 	add("Verification", string(diagnosis.Verification))
@@ -139,7 +140,7 @@ func (p Problem) Place() string {
 // Text is the message, then the advice and the fix command, each on a line of its own.
 func (p Problem) Text() string {
 	text := p.Message
-	if p.Advice != "" {
+	if p.Advice != "" && p.Advice != text {
 		text += "\n" + p.Advice
 	}
 	if !strings.Contains(text, p.Command) {

@@ -2,7 +2,6 @@ package render
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -79,7 +78,7 @@ func (c CellResult) Verdict() string {
 func Write(w io.Writer, format Format, report Report) error {
 	switch format {
 	case FormatJSON:
-		return errors.New("the json format is written by JSON")
+		return JSON(w, report.Failures)
 	case FormatGitHub:
 		return writeGitHub(w, report)
 	case FormatSARIF:

@@ -1,0 +1,2 @@
+def total(price: int, count: int) -> int:
+    return price * count
