@@ -61,6 +61,15 @@ func (s flowSource) load(env *stages.Env) (*pipeline.Flow, error) {
 	return pipeline.Load(s.name, s.text, env.Stages())
 }
 
+// checksPolicy reports whether the flow is a policy gate, which has its own rule for the root.
+func (s flowSource) checksPolicy() bool {
+	if !strings.Contains(s.text, "policy") {
+		return false
+	}
+	flow, err := pipeline.Load(s.name, s.text, unboundStages())
+	return err == nil && flow.Uses(func(stage pipeline.Stage) bool { return stage.Name == "policy" })
+}
+
 // approve lets a flow file run its own commands and send its own messages only with the user's consent.
 func (s flowSource) approve(ctx context.Context, env *stages.Env, flow *pipeline.Flow) error {
 	if s.path == "" || env.DryRun || !flow.Uses(func(stage pipeline.Stage) bool { return stage.NeedsTrust }) || stages.Trusted(s.path, s.text) {

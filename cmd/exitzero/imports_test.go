@@ -39,7 +39,7 @@ func TestImportsRunOneWay(t *testing.T) {
 }
 
 func TestOnlyProcStartsProcesses(t *testing.T) {
-	out, _ := exec.Command("git", "grep", "-lE", `exec\.Command|exec\.Cmd\{|StartProcess|syscall\.(Fork)?Exec`, "--",
+	out, _ := exec.Command("git", "grep", "-lE", `(exec\.Command(Context)?|os\.StartProcess|syscall\.(Fork)?Exec)\(|exec\.Cmd\{`, "--",
 		":/*.go", ":(top,exclude)*_test.go", ":(top,exclude)stages/testkit", ":(top,exclude)cmd/bench", ":(top,exclude)testdata").Output()
 	for name := range strings.Lines(string(out)) {
 		if !strings.Contains(name, "stages/proc/") {

@@ -48,6 +48,9 @@ func (a *app) runFlow(cmd *cobra.Command, flags *runFlags, source flowSource, co
 	case len(command) > 0 && len(options.Files) > 0:
 		return errors.New("give --file or a command, not both; --validate names the command that proves a fix")
 	}
+	if options.Root == "" && source.checksPolicy() {
+		options.Root = a.gateRoot()
+	}
 	env, err := a.open(options)
 	if err != nil {
 		return err
