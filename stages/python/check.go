@@ -52,6 +52,7 @@ type Finding struct {
 // ImportInputs gives glob patterns for the files that an Imports check with these roots consults.
 func ImportInputs(roots []string) []string {
 	patterns := []string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}
+	patterns = append(patterns, lockfiles...)
 	for _, root := range roots {
 		patterns = append(patterns, path.Join(root, "**/*.py"))
 	}

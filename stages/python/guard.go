@@ -71,6 +71,10 @@ func (s *summariser) try(n *syntax.Node, at placement) {
 		if part.Kind == syntax.Handler && s.handled(part)&missingModule != 0 {
 			inside.fallbackFor.from, inside.fallbackFor.to = from, to
 		}
+		// The else block runs only where the optional imports are installed.
+		if part.Kind == syntax.Block && to > from && body.guard&missingPackage != 0 {
+			inside.elsewhere = true
+		}
 		s.visit(part, inside)
 	}
 }
@@ -107,7 +111,7 @@ func describesEnvironment(name string) bool {
 		return false
 	}
 	name = strings.TrimPrefix(strings.TrimLeft(strings.ToUpper(name), "_"), "IS_")
-	for _, prefix := range []string{"PY2", "PY3", "PYPY", "JYTHON", "WINDOWS", "WIN32", "MACOS", "DARWIN", "LINUX", "HAS_", "HAVE_"} {
+	for _, prefix := range []string{"PY2", "PY3", "PY_", "PYTHON_VERSION", "PYPY", "JYTHON", "WINDOWS", "WIN32", "MACOS", "DARWIN", "LINUX", "HAS_", "HAVE_"} {
 		if strings.HasPrefix(name, prefix) {
 			return true
 		}

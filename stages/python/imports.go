@@ -6,8 +6,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"exitzero/stages/deps"
 )
 
 // importCheck is one Imports check under way.
@@ -18,8 +16,10 @@ type importCheck struct {
 	// err is the interpreter's failure to say what is installed.
 	err error
 
-	outside     *outside
+	outside *outside
+	// searchPaths and extended remember, by folder, the answers of searchPath and extendsPath.
 	searchPaths map[string][]string
+	extended    map[string]bool
 	// assigned holds the attribute names that any file sets on a local module.
 	assigned map[string]bool
 }
@@ -68,7 +68,8 @@ func (c *importCheck) file(f *file) (findings []Finding) {
 }
 
 func (c *importCheck) start() {
-	c.outside, c.searchPaths, c.assigned = newOutside(c.run), map[string][]string{}, map[string]bool{}
+	c.outside, c.assigned = newOutside(c.run), map[string]bool{}
+	c.searchPaths, c.extended = map[string][]string{}, map[string]bool{}
 	c.Roots = slices.Clone(c.Roots)
 	if len(c.Roots) == 0 {
 		c.Roots = []string{"."}
@@ -112,92 +113,18 @@ func (c *importCheck) statement(f *file, statement importStatement) (problems []
 
 // isAvailable reports whether an import can come from outside the project.
 func (c *importCheck) isAvailable(f *file, statement importStatement) bool {
-	available, err := c.outside.provides(c.ctx, path.Dir(f.path), statement)
+	available, err := c.outside.provides(c.ctx, f.path, statement)
 	if c.err == nil {
 		c.err = err
 	}
-	return available
+	return available || statement.local && c.extendsPath(f) && f.module.quotes(topLevel(statement.module))
 }
 
-// resolve finds the project's modules that a name may mean in a file. The name is
-// owned if nothing outside the project could supply what they lack.
-func (c *importCheck) resolve(f *file, name string) (found []*location, owned bool) {
-	rest := strings.TrimLeft(name, ".")
-	if dots := len(name) - len(rest); dots > 0 {
-		found, owned = c.enclosingPackage(f, dots), true
-	} else {
-		var top string
-		top, rest, _ = strings.Cut(name, ".")
-		found, owned = c.topLevel(f, top)
-	}
-	for part := range strings.SplitSeq(rest, ".") {
-		if part != "" {
-			found = c.submodules(found, part)
-		}
-	}
-	return found, owned
-}
-
-func (c *importCheck) enclosingPackage(f *file, dots int) []*location {
-	dir := path.Join(path.Dir(f.path), strings.Repeat("../", dots-1))
-	enclosing := c.index.packageAt(dir)
-	// A root holds top-level modules, unless it is a package itself.
-	if strings.HasPrefix(dir+"/", "../") || enclosing.namespace && (dir == "." || slices.Contains(c.Roots, dir)) {
-		return nil
-	}
-	return []*location{enclosing}
-}
-
-func (c *importCheck) topLevel(f *file, name string) (found []*location, owned bool) {
-	dirs := c.searchPath(path.Dir(f.path))
-	if f.module != nil && f.module.extendsPath {
-		dirs = slices.Clone(dirs)
-		for _, stem := range c.index.stemsNamed[name] {
-			dirs = append(dirs, path.Dir(stem))
-		}
-	}
-	for i, dir := range dirs {
-		if at := c.index.locate(dir, name); at != nil {
-			found = append(found, at)
-			owned = owned || !at.namespace && i < len(c.Roots)
-		}
-	}
-	return found, owned
-}
-
-// searchPath gives the roots, then the folders that Python or pytest add for a
-// file in dir: those above it that are no package, and src.
-func (c *importCheck) searchPath(dir string) []string {
-	dirs, known := c.searchPaths[dir]
-	if known {
-		return dirs
-	}
-	dirs = slices.Clone(c.Roots)
-	nearest := true
-	for _, folder := range deps.Upwards(dir) {
-		if c.index.packageAt(folder).namespace {
-			if (nearest || folder == "." || c.index.hasSource(folder+"/conftest.py")) && !slices.Contains(dirs, folder) {
-				dirs = append(dirs, folder)
-			}
-			nearest = false
-		}
-	}
-	if slices.Contains(c.Roots, ".") && !slices.Contains(dirs, "src") {
-		dirs = append(dirs, "src")
-	}
-	c.searchPaths[dir] = dirs
-	return dirs
-}
-
-func (c *importCheck) submodules(parents []*location, name string) (found []*location) {
-	for _, parent := range parents {
-		if at := c.index.locate(parent.stem, name); at != nil {
-			found = append(found, at)
-		} else if m := c.index.module(parent); m != nil && m.anySubmodule || c.outside.isBuilt(parent.stem+"/"+name) {
-			found = append(found, &location{stem: parent.stem + "/" + name})
-		}
-	}
-	return found
+// quotes reports whether a file names a module in a string, as a test does that writes one and then imports it.
+func (m *module) quotes(name string) bool {
+	return slices.ContainsFunc([]string{`"%s"`, `'%s'`, `"%s.py"`, `'%s.py'`}, func(form string) bool {
+		return strings.Contains(m.source, fmt.Sprintf(form, name))
+	})
 }
 
 // offers reports whether any of the modules has a submodule or a global of that name.

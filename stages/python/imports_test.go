@@ -70,7 +70,7 @@ try:
 except ImportError:
     optional = None
 else:
-    import optional.more
+    import optional.more, its_companion
 try: import json
 except ImportError: import simplejson
 try: import first_choice
@@ -96,12 +96,19 @@ if typing.TYPE_CHECKING:
 dependencies = ["PyYAML>=6", "google-cloud-storage"]
 [tool.setuptools_scm]
 version_file = "src/pkg/_version.py"`,
-			"docs/requirements.txt": "sphinx",
-			"docs/conf.py":          "import sphinx, yaml",
-			"src/pkg/__init__.py":   "import yaml\nfrom google.cloud import storage\nfrom ._version import version\nfrom ._fast import f\nimport sphinx # want sphinx",
-			"src/pkg/_fast.pyx":     "",
-			"tests/helpers.py":      "",
-			"tests/test_a.py":       "import pkg, helpers, tests.helpers",
+			"docs/requirements.txt":    "sphinx",
+			"docs/conf.py":             "import sphinx, yaml",
+			"src/pkg/__init__.py":      "import yaml\nfrom google.cloud import storage\nfrom ._version import version\nfrom ._fast import f\nimport sphinx # want sphinx",
+			"src/pkg/_fast.pyx":        "",
+			"uv.lock":                  "[[package]]\nname = \"locked-too\"\n",
+			"tool.py":                  "# /// script\n# dependencies = [\n#   'httpx>=1',\n# ]\n# ///\nimport httpx, locked_too, plugin\nimport rich # want rich",
+			"plugins/a/pyproject.toml": "",
+			"plugins/a/src/plugin.py":  "",
+			"tests/apps/app.py":        "",
+			"tests/conftest.py":        "sys.path.append('apps')",
+			"tests/test_b.py":          "import app\ndef test():\n    write('made.py')\n    import made\n    import invented # want invented",
+			"tests/helpers.py":         "",
+			"tests/test_a.py":          "import pkg, helpers, tests.helpers",
 		},
 	} {
 		t.Run(name, func(t *testing.T) { verify(t, Check{Kind: Imports}, project) })

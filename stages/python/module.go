@@ -9,6 +9,7 @@ import (
 
 // module is what one file offers to importers, and asks of other modules.
 type module struct {
+	source string
 	// names counts the bindings of each global name.
 	names map[string]int
 	// exports is __all__, if that is one list of strings and nothing else.
@@ -57,7 +58,7 @@ type summariser struct {
 
 // summarise reads a module's names and its uses of other modules.
 func summarise(tree *syntax.Tree, index *index) *module {
-	s := summariser{module: &module{names: map[string]int{}}, tree: tree, index: index}
+	s := summariser{module: &module{source: tree.Source(), names: map[string]int{}}, tree: tree, index: index}
 	s.children(tree.Root, placement{})
 	if s.mentionsAll != 1 {
 		s.exports = nil
@@ -180,6 +181,8 @@ func (s *summariser) call(n *syntax.Node, at placement) {
 		s.anyName = s.anyName || !at.local
 	case "hasattr", "setattr":
 		s.probed = append(s.probed, stringOf(s.tree, n.Child(2)))
+	case "syspath_prepend", "addsitedir":
+		s.extendsPath = true
 	case "importorskip":
 		s.skippedWithout = append(s.skippedWithout, topLevel(stringOf(s.tree, n.Child(1))))
 	}

@@ -3,7 +3,9 @@ package python
 import (
 	"context"
 	"fmt"
+	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -28,8 +30,8 @@ func newOutside(r *run) *outside {
 	return &outside{run: r, projects: map[string]*deps.Project{}, installed: map[string]bool{}}
 }
 
-// provides reports whether a statement in a file of dir can import its module from outside the project.
-func (o *outside) provides(ctx context.Context, dir string, statement importStatement) (bool, error) {
+// provides reports whether a statement in a file can import its module from outside the project.
+func (o *outside) provides(ctx context.Context, file string, statement importStatement) (bool, error) {
 	top := topLevel(statement.module)
 	versions, standard := standardLibrary()[top]
 	switch {
@@ -39,7 +41,7 @@ func (o *outside) provides(ctx context.Context, dir string, statement importStat
 		return true, nil
 	case statement.typeChecking && (top == "_typeshed" || top == "typing_extensions"): // type checkers bring these
 		return true, nil
-	case o.isInstalled(top) || o.isDeclared(dir, statement) || o.isBuilt(top):
+	case o.isInstalled(top) || o.isDeclared(file, statement) || o.isBuilt(top):
 		return true, nil
 	case o.environment.complete && (o.environment.minor != 0 || !standard):
 		return false, nil
@@ -48,7 +50,7 @@ func (o *outside) provides(ctx context.Context, dir string, statement importStat
 		o.environment.executable, o.environment.complete = "", true
 		return false, err
 	}
-	return o.provides(ctx, dir, statement)
+	return o.provides(ctx, file, statement)
 }
 
 func (o *outside) explain(module string) string {
@@ -58,23 +60,64 @@ func (o *outside) explain(module string) string {
 	return fmt.Sprintf("module '%s' is not in the project or the standard library, and is neither declared nor installed", module)
 }
 
-func (o *outside) isDeclared(dir string, statement importStatement) bool {
-	for _, folder := range deps.Upwards(dir) {
-		project, known := o.projects[folder]
+// isDeclared looks in the manifests and lockfiles of every folder above a file, and in its own script metadata.
+func (o *outside) isDeclared(file string, statement importStatement) bool {
+	declaredBy := func(key string, read func() *deps.Project) bool {
+		project, known := o.projects[key]
 		if !known {
-			project = deps.Read(o.index, folder, deps.Python)
-			o.projects[folder] = project
+			project = read()
+			o.projects[key] = project
 		}
 		declares := func(name string) bool {
 			_, found := project.Provider(strings.TrimSuffix(statement.module+"."+name, "."))
 			return found
 		}
 		// In "from google.cloud import storage", the distribution goes by the imported name.
-		if project != nil && (declares("") || slices.ContainsFunc(statement.names, declares)) {
+		return project != nil && (declares("") || slices.ContainsFunc(statement.names, declares))
+	}
+	for _, folder := range deps.Upwards(path.Dir(file)) {
+		if declaredBy(folder, func() *deps.Project { return deps.Read(o.index, folder, deps.Python) }) {
 			return true
 		}
+		for _, name := range lockfiles {
+			if name = path.Join(folder, name); declaredBy(name, func() *deps.Project { return o.locked(name) }) {
+				return true
+			}
+		}
 	}
-	return false
+	return declaredBy(file, func() *deps.Project { return scriptMetadata(o.files[file].module.source) })
+}
+
+var lockfiles = []string{"uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"}
+
+// locked gives the packages of a lockfile, which include those that declared ones bring with them.
+func (o *outside) locked(lockfile string) *deps.Project {
+	text, err := o.index.ReadFile(lockfile)
+	if err != nil {
+		return nil
+	}
+	project := &deps.Project{Ecosystem: deps.Python}
+	for line := range strings.Lines(string(text)) {
+		if name, found := strings.CutPrefix(line, "name = "); found {
+			project.Requirements = append(project.Requirements, deps.Requirement{Name: strings.Trim(name, "\"'\r\n")})
+		}
+	}
+	return project
+}
+
+// scriptMetadata gives the dependencies in a file's "# /// script" comment, which has the form of a [project] table.
+func scriptMetadata(source string) *deps.Project {
+	_, block, found := strings.Cut(source, "# /// script")
+	if !found {
+		return nil
+	}
+	block, _, _ = strings.Cut(block, "\n# ///")
+	return deps.Read(deps.Listed(func(name string) ([]byte, error) {
+		if name != "pyproject.toml" {
+			return nil, fs.ErrNotExist
+		}
+		return []byte("[project]" + strings.ReplaceAll(block, "\n#", "\n") + "\n"), nil
+	}, nil), ".", deps.Python)
 }
 
 func (o *outside) isInstalled(top string) bool {

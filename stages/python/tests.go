@@ -97,9 +97,7 @@ func (j *testJudge) report(n *syntax.Node, format string, args ...any) {
 
 func (j *testJudge) test(function *syntax.Node) {
 	name, body := j.tree.Text(function), function.Last()
-	if !body.Contains(func(n *syntax.Node) bool {
-		return n.Kind == syntax.Assert || n.Kind == syntax.Call || n.Kind == syntax.Raise || n.Kind == syntax.Yield && n.First != nil
-	}) {
+	if !body.Contains(assertsOrCalls) {
 		j.report(function, "%s is empty: it neither asserts nor calls anything", name)
 	}
 	for statement := range body.Children() {
@@ -113,6 +111,17 @@ func (j *testJudge) test(function *syntax.Node) {
 		}
 		return !expectsFailedAssertion(j.tree, n)
 	})
+}
+
+// assertsOrCalls counts the calls that need no parentheses too: of a decorator, and of a base's metaclass.
+func assertsOrCalls(n *syntax.Node) bool {
+	switch n.Kind {
+	case syntax.Function:
+		return n.First.First != nil
+	case syntax.Class:
+		return n.First.First != nil || n.Child(2).First != nil
+	}
+	return n.Kind == syntax.Assert || n.Kind == syntax.Call || n.Kind == syntax.Raise
 }
 
 // expectsFailedAssertion reports a "with raises(AssertionError)", in which anything may be asserted.

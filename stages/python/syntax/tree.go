@@ -167,6 +167,9 @@ type Tree struct {
 	ifCompiled map[*Node]string
 }
 
+// Source gives the decoded file.
+func (t *Tree) Source() string { return strings.TrimSuffix(t.src, sentinel) }
+
 // Text gives the node's own token: a name, an operator or a literal.
 func (t *Tree) Text(n *Node) string { return t.tokenText(n.main) }
 
