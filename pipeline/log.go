@@ -25,6 +25,7 @@ type Execution struct {
 	ExitCode      int
 	Duration      time.Duration
 	TimedOut      bool
+	Signaled      bool
 	ConsumedStdin bool
 	// Input gives the piped input that the command consumed, so that a rerun gets it again.
 	Input func() (io.ReadCloser, error)

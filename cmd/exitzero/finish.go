@@ -98,8 +98,6 @@ func (a *app) show(env *stages.Env, flags *runFlags, report render.Report, runs 
 	switch {
 	case report.Receipt != nil:
 		return a.showReceipt(flags.format, report)
-	case flags.format == string(render.FormatJSON):
-		return render.JSON(a.Stdout, report.Failures)
 	case env.Machine:
 		return render.Write(a.Stdout, render.Format(flags.format), report)
 	}

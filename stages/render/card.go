@@ -29,7 +29,15 @@ func (s Screen) Cards(failures []*pipeline.Failure) string {
 		if len(failures) > 1 {
 			counter = fmt.Sprintf(" · %d of %d", i+1, len(failures))
 		}
-		out.WriteString("\n" + s.card(f, counter) + s.outcome(f))
+		shown := *f
+		sameFix := func(other *pipeline.Failure) bool {
+			return other.Diagnosis.PatchDiff == f.Diagnosis.PatchDiff && other.Diagnosis.ShellFix == f.Diagnosis.ShellFix
+		}
+		if first := slices.IndexFunc(failures, sameFix); first < i && f.Diagnosis.HasFix() {
+			shown.Diagnosis.PatchDiff, shown.Diagnosis.ShellFix = "", ""
+			shown.Diagnosis.FixExplanation += fmt.Sprintf(" The fix under failure %d covers this too.", first+1)
+		}
+		out.WriteString("\n" + s.card(&shown, counter) + s.outcome(f))
 		for _, note := range f.Notes {
 			out.WriteString(s.paint(s.wrap("Note: "+Safe(note), "  "), text.FgYellow))
 		}
@@ -178,10 +186,14 @@ func (s Screen) outcome(f *pipeline.Failure) string {
 		if len(f.Rejected) > 0 {
 			line = "Reverted: " + f.Rejected[len(f.Rejected)-1].Why
 		}
-	case f.Diagnosis.HasFix() && f.Gate.Verdict != "":
-		line = fmt.Sprintf("Not applied. Rule %s says %s: %s", f.Gate.Rule, f.Gate.Verdict, f.Gate.Why)
-	default:
+	case !f.Diagnosis.HasFix() || f.Gate.Verdict == "":
 		return ""
+	case f.Gate.Verdict == rules.Allow:
+		line = fmt.Sprintf("Not applied in this run. The rules allow it (%s).", f.Gate.Rule)
+	case f.Gate.Verdict == rules.Ask:
+		line = fmt.Sprintf("Not applied: it needs a yes, at the terminal or from --yes. %s (%s)", f.Gate.Why, f.Gate.Rule)
+	default:
+		line = fmt.Sprintf("Not applied: the rules deny it. %s (%s)", f.Gate.Why, f.Gate.Rule)
 	}
 	return "\n" + s.paint(s.wrap(Safe(line), "  "), color)
 }

@@ -48,7 +48,7 @@ func visible(r rune) rune {
 }
 
 // Safe is Plain, with secrets masked.
-func Safe(text string) string { return mask.Text(Plain(text)) }
+func Safe(text string) string { return Exact(mask.Text(Plain(text))) } // a mask after "##" makes a new marker
 
 // OneLine is Safe, with all white space folded into single spaces.
 func OneLine(text string) string { return Exact(strings.Join(strings.Fields(Safe(text)), " ")) }
