@@ -23,7 +23,7 @@ type Tool struct {
 	TestRunner bool `toml:"test_runner"`
 	// Invocations are the words that start a test runner. What follows them selects tests, and is no target.
 	Invocations []string `toml:"invocations"`
-	// Counts match lines of output. Each of the groups tests, skipped and suites adds its number, or 1 if it is a word.
+	// Counts match lines of output. Each of the groups tests, failed, skipped and suites adds its number, or 1 if it is a word.
 	Counts []string `toml:"counts"`
 	// Blocking matches the cause of a compile, import or name error, which may hide other failures.
 	Blocking string `toml:"blocking"`
@@ -33,8 +33,8 @@ type Tool struct {
 	counts         []*regexp.Regexp
 }
 
-// Tally is how much a run tested. Suites counts for tools that name only whole packages when all is well.
-type Tally struct{ Tests, Suites int }
+// Tally is how much a run tested. Tests includes Failed. Suites counts for tools that name only whole packages when all is well.
+type Tally struct{ Tests, Failed, Suites int }
 
 // Covers reports whether the run tested no less than another.
 func (t Tally) Covers(other Tally) bool { return t.Tests >= other.Tests && t.Suites >= other.Suites }
@@ -72,6 +72,8 @@ func (t *Tool) Count(line []byte, tally *Tally) {
 			switch re.SubexpNames()[i] {
 			case "tests":
 				tally.Tests += n
+			case "failed":
+				tally.Tests, tally.Failed = tally.Tests+n, tally.Failed+n
 			case "skipped":
 				tally.Tests -= n
 			case "suites":
@@ -89,12 +91,12 @@ func (t *Tool) Check() error {
 			problems = append(problems, fmt.Errorf("%s: %w", field[0], err))
 		}
 	}
-	counted := func(name string) bool { return name == "tests" || name == "skipped" || name == "suites" }
+	counted := func(name string) bool { return slices.Contains([]string{"tests", "failed", "skipped", "suites"}, name) }
 	for _, source := range t.Counts {
 		if re, err := regexp.Compile(source); err != nil {
 			problems = append(problems, fmt.Errorf("counts: %w", err))
 		} else if !slices.ContainsFunc(re.SubexpNames(), counted) {
-			problems = append(problems, errors.New("counts needs a group named tests, skipped or suites in each regexp"))
+			problems = append(problems, errors.New("counts needs a group named tests, failed, skipped or suites in each regexp"))
 		}
 	}
 	if len(t.Validate) > 0 && len(t.Reporters) == 0 && t.Sign == "" {

@@ -3,11 +3,11 @@ package stages
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"exitzero/pipeline"
 	"exitzero/stages/fingerprint"
-	"exitzero/stages/logscan"
 	"exitzero/stages/render"
 	"exitzero/stages/repair"
 	"exitzero/stages/settings"
@@ -20,6 +20,8 @@ const maxFollowed = 200
 type repairState struct {
 	// sessions has the *repair.Session of each *pipeline.Run, and started the time.Time of its first output.
 	sessions, started sync.Map
+	// signalled is the wrapped command's first run, if a signal came during it.
+	signalled atomic.Pointer[pipeline.Execution]
 }
 
 func (e *Env) repairStages() []pipeline.Stage {
@@ -95,32 +97,27 @@ func (e *Env) WarnIfInterrupted() {
 }
 
 func (e *Env) confirmFix(ctx context.Context, f *pipeline.Failure) bool {
-	return e.Confirm(ctx, render.ScreenOf(e.Stderr).Proposal(f), "  Try this fix?")
+	return e.Confirm(ctx, render.ScreenOf(e.Stderr).Proposal(f), "  Apply this fix?")
 }
 
 // scanRerun finds every failure in a rerun's logs. Each is fingerprinted alone, as the numbers that tell
 // equal errors apart would shift when one of them is fixed.
 func (e *Env) scanRerun(ctx context.Context, logs []pipeline.Log) ([]*pipeline.Failure, error) {
-	set, err := e.Rules()
+	options, err := e.scanOptions()
 	if err != nil {
 		return nil, err
 	}
-	options := logscan.Options{Patterns: logscan.NewLibrary(set.Patterns()), Failed: true, MaxFailures: maxFollowed}
+	options.MaxFailures = maxFollowed
 	var failures []*pipeline.Failure
 	for _, log := range logs {
 		if log.Exited != nil && log.Exited.ExitCode == 0 {
 			continue
 		}
-		output, err := log.Open()
+		found, err := scanLog(ctx, log, options)
 		if err != nil {
 			return nil, err
 		}
-		found, err := logscan.Scan(ctx, output, options)
-		if _ = output.Close(); err != nil {
-			return nil, err
-		}
 		for _, f := range found.Failures {
-			f.Logs = []string{log.Name}
 			fingerprint.Assign([]*pipeline.Failure{f})
 			_, _ = e.source(ctx, &pipeline.State{Run: &pipeline.Run{Logs: logs}, Failure: f}, sourceSettings{MaxFiles: 1})
 		}

@@ -24,10 +24,22 @@ func (e *Env) runWrapped(ctx context.Context, st *pipeline.State) error {
 		return err
 	}
 	st.Logs, st.ExitCode = []pipeline.Log{log}, log.Exited.ExitCode
+	if errors.Is(ctx.Err(), context.Canceled) && st.Cell == nil {
+		e.repair.signalled.Store(log.Exited)
+	}
 	if st.Proof == nil {
 		st.Proof, err = e.proofOf(command, log.Exited)
 	}
 	return err
+}
+
+// WrappedStatus gives the command's own status if a signal ended its first run. The signal was the
+// command's to handle, so there is nothing to diagnose or report.
+func (e *Env) WrappedStatus() (status int, signalled bool) {
+	if first := e.repair.signalled.Load(); first != nil {
+		return first.ExitCode, true
+	}
+	return 0, false
 }
 
 // prepareProof sets the run's proof from --validate.

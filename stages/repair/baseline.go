@@ -2,6 +2,7 @@ package repair
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"exitzero/pipeline"
@@ -85,12 +86,14 @@ func (s *Session) reproduce(ctx context.Context, st *pipeline.State, f *pipeline
 	}
 	origin := s.round.origins[f]
 	switch derived := s.run.Proof == nil; {
-	case s.newest.passed():
-		s.cannotProve(f, "The validation passes without the fix, so it cannot prove it.")
-		return s.newest.tally != rules.Tally{} && s.mayBeFlaky(f), nil
+	case s.erratic:
+		return true, nil
 	case derived && origin == nil:
 		s.cannotProve(f, "The validation does not reproduce this failure.")
 		return false, nil
+	case s.newest.passed():
+		s.cannotProve(f, "The validation passes without the fix, so it cannot prove it.")
+		return s.newest.tally != rules.Tally{} && s.mayBeFlaky(f), nil
 	case derived || s.SeparateProof || origin != nil && origin.repeated || !s.mayBeFlaky(f):
 		return false, nil
 	}
@@ -100,7 +103,8 @@ func (s *Session) reproduce(ctx context.Context, st *pipeline.State, f *pipeline
 		return false, err
 	}
 	s.inherit(s.newest, again, nil)
-	return again.passed() || origin != nil && f.Test != "" && again.timedOut() == nil && !again.shows(origin), nil
+	s.erratic = again.passed()
+	return s.erratic || origin != nil && f.Test != "" && again.timedOut() == nil && !again.shows(origin), nil
 }
 
 // deriveProof adopts the first command from the tool records that reproduces a failure.
@@ -119,6 +123,7 @@ func (s *Session) deriveProof(ctx context.Context, st *pipeline.State, f *pipeli
 		case seen.locate(f) != nil && seen.timedOut() == nil:
 			s.proof, s.first, s.newest = proof, seen, seen
 			s.bindRound()
+			s.unreproduced = slices.DeleteFunc(slices.Clone(s.run.Failures), func(f *pipeline.Failure) bool { return s.round.origins[f] != nil })
 			return false, nil
 		}
 		if tried = append(tried, text); seen.tally != (rules.Tally{}) || seen.timedOut() != nil {

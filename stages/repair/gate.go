@@ -13,7 +13,7 @@ import (
 // Gate judges a failure's fix and, if it may be tried, grants exactly that fix to Patch.
 func (s *Session) Gate(ctx context.Context, st *pipeline.State) (pipeline.Result, error) {
 	f := st.Failure
-	s.granted, f.Outcome = nil, cmp.Or(f.Outcome, pipeline.Explained)
+	s.granted, s.revocable, f.Outcome = nil, nil, cmp.Or(f.Outcome, pipeline.Explained)
 	s.enterRound()
 	p := s.examine(f)
 	facts := s.facts(ctx, p, st.Attempt)
@@ -74,7 +74,7 @@ func (s *Session) deny(p *proposal, facts rules.GateFacts) pipeline.Result {
 	case len(p.weakenings) > 0:
 		note(f, "The patch weakens the tests: %s.", strings.Join(p.weakenings, "; "))
 	}
-	if !unfounded && s.mayWrite() && f.Outcome == pipeline.Explained {
+	if !unfounded && s.mayWrite() {
 		f.Outcome = pipeline.Declined
 	}
 	return pipeline.Halted("deny: %s", f.Gate.Why)
@@ -86,10 +86,7 @@ func (s *Session) agreed(ctx context.Context, p *proposal) bool {
 	if f.Gate.Verdict == rules.Allow || f.Gate.Verdict == rules.Ask && s.Confirm(ctx, f) {
 		return true
 	}
-	if f.Outcome == pipeline.Explained {
-		f.Outcome = pipeline.Declined
-	}
-	s.refused[p.key()] = f
+	f.Outcome, s.refused[p.key()] = pipeline.Declined, f
 	return false
 }
 
@@ -143,7 +140,7 @@ func (s *Session) follow(p *proposal) bool {
 		if c.result == nil {
 			return c.fix == p.fix
 		}
-		return c.result.passed() || origin != nil && !c.result.shows(origin)
+		return c.result.passed() && !slices.Contains(s.unreproduced, f) || origin != nil && !c.result.shows(origin)
 	})
 	if i < 0 {
 		return false

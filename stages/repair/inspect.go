@@ -63,7 +63,7 @@ type callKind struct {
 	shape *regexp.Regexp
 }
 
-const exitCall = `\b(_?[eE]xit|quit|reallyExit|halt|Goexit)\s*\(|\bSystemExit\b|(^|[;&|]|\bthen\b)\s*exit\b|\bimport\b.*\b_?exit\b`
+const exitCall = `\b(_?[eE]xit|quit|reallyExit|halt|Goexit)\s*\(|\b(os|sys|process|syscall)\._?[eE]xit\b|\bSystemExit\b|(^|[;&|]|\bthen\b)\s*exit\b|\bimport\b.*\b_?exit\b`
 
 var callKinds = sync.OnceValue(func() []callKind {
 	return []callKind{
@@ -102,23 +102,33 @@ func gains(block diff.Block, find func(line string, limit int) [][]int) bool {
 
 var (
 	anyExit     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(exitCall) })
-	failingExit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)exit\s*(\(\s*|\s)[1-9]\d?\b`) })
+	failingExit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`) })
 	returnLine  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*return\b`) })
 	blockEnd    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*([})\]#]|//|case\b|default\b|function\b|$)`) })
 )
 
-// earlyExit finds a place where edits let the program end well without doing its work: an exit that
-// may give status 0, or a return that cuts off the code after it. It gives "" if there is none.
-func earlyExit(edits worktree.Plan) string {
+// addedExit gives the place where edits add an exit that may have status 0, or "".
+func addedExit(edits worktree.Plan) string {
 	quietExits := func(line string, limit int) [][]int {
 		return anyExit().FindAllStringIndex(failingExit().ReplaceAllString(line, ""), limit)
 	}
+	return findAdded(edits, func(block diff.Block, line string, _ []string) bool {
+		return quietExits(line, 1) != nil && gains(block, quietExits)
+	})
+}
+
+// addedCutOff gives the place where edits add a return that leaves the code after it unreachable, or "".
+func addedCutOff(edits worktree.Plan) string {
+	return findAdded(edits, func(_ diff.Block, line string, rest []string) bool { return cutsOff(line, rest) })
+}
+
+func findAdded(edits worktree.Plan, wanted func(block diff.Block, line string, rest []string) bool) string {
 	for _, edit := range edits {
 		lines := strings.Split(string(edit.After.Content), "\n")
 		for _, block := range edit.Blocks() {
-			for i := block.NewLine - 1; i < block.NewLine-1+len(block.Added); i++ {
-				if gains(block, quietExits) && quietExits(lines[i], 1) != nil || cutsOff(lines[i], lines[i+1:]) {
-					return fmt.Sprintf("%s:%d", edit.Path, i+1)
+			for i := range block.Added {
+				if number := block.NewLine + i; wanted(block, lines[number-1], lines[number:]) {
+					return fmt.Sprintf("%s:%d", edit.Path, number)
 				}
 			}
 		}

@@ -39,7 +39,7 @@ func TestEarlyExit(t *testing.T) {
 		"def main():\n    if empty:\n        return 0\n    work()\n    sys.exit(0)\n":  "",
 		"def main():\n    work()\n    sys.exit(status)\n":                              "",
 	} {
-		if got := earlyExit(editOf(before, after)); got != want {
+		if got := addedExit(editOf(before, after)) + addedCutOff(editOf(before, after)); got != want {
 			t.Errorf("%q: got %q, want %q", after, got, want)
 		}
 	}
@@ -69,7 +69,7 @@ func TestSplit(t *testing.T) {
 	if err != nil || !slices.Equal(command.Argv, []string{"pytest", "-k", "a or b"}) || !slices.Equal(command.Env, []string{"MODE=fast"}) {
 		t.Errorf("got %+v, %v", command, err)
 	}
-	for _, text := range []string{"", "a && b", "a; b", "a | b", "a > b", "a $(b)", "! a", "A=1", `a "b`} {
+	for _, text := range []string{"", "a && b", "a; b", "a | b", "a > b", "a $(b)", "a <(b)", "! a", "A=1", `a "b`} {
 		if _, err := Split(text); err == nil {
 			t.Errorf("%q was accepted", text)
 		}
@@ -78,18 +78,18 @@ func TestSplit(t *testing.T) {
 
 func TestTallies(t *testing.T) {
 	for output, want := range map[string]rules.Tally{
-		"=== 1 failed, 2 passed, 3 skipped, 1 warning in 0.12s ===":      {Tests: 3},
+		"=== 1 failed, 2 passed, 3 skipped, 1 warning in 0.12s ===":      {Tests: 3, Failed: 1},
 		"2 passed in 61.50s (0:01:01)":                                   {Tests: 2},
 		"=== 1 error in 0.10s ===":                                       {},
 		"Ran 4 tests in 0.001s\n\nFAILED (failures=1, skipped=1)":        {Tests: 3},
 		"ok  \ta\t0.01s\nFAIL\tb\t0.02s\nok  \tc\t(cached)":              {Suites: 3},
 		"ok  \ta\t0.01s [no tests to run]\nFAIL\tb [build failed]":       {},
 		"=== RUN   TestA\n=== RUN   TestB\n--- SKIP: TestB (0.00s)":      {Tests: 1},
-		"test result: FAILED. 2 passed; 1 failed; 4 ignored; 0 measured": {Tests: 3},
-		"# tests 4\n# pass 2\n# fail 1\n# skipped 1":                     {Tests: 3},
-		"Tests:       1 failed, 1 skipped, 2 passed, 4 total":            {Tests: 3},
-		"      Tests  1 failed | 2 passed (3)":                           {Tests: 3},
-		"  2 passing (4ms)\n  1 failing":                                 {Tests: 3},
+		"test result: FAILED. 2 passed; 1 failed; 4 ignored; 0 measured": {Tests: 3, Failed: 1},
+		"# tests 4\n# pass 2\n# fail 1\n# skipped 1":                     {Tests: 3, Failed: 1},
+		"Tests:       1 failed, 1 skipped, 2 passed, 4 total":            {Tests: 3, Failed: 1},
+		"      Tests  1 failed | 2 passed (3)":                           {Tests: 3, Failed: 1},
+		"  2 passing (4ms)\n  1 failing":                                 {Tests: 3, Failed: 1},
 		"[ERROR] Tests run: 4, Failures: 1, Errors: 0, Skipped: 1":       {Tests: 3},
 	} {
 		var got rules.Tally

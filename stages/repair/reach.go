@@ -30,7 +30,11 @@ func (s *Session) reach(ctx context.Context, p *proposal) []string {
 		files = append(files, target.Path)
 	}
 	if !p.judged.Downloads && !s.keepsToItsFiles(p) {
-		files = append(files, s.Editor.CurrentFiles(context.WithoutCancel(ctx))...)
+		for _, name := range s.Editor.CurrentFiles(context.WithoutCancel(ctx)) {
+			if p.judged.Facts.Program != "rustfmt" || path.Ext(name) == ".rs" {
+				files = append(files, name)
+			}
+		}
 	}
 	slices.Sort(files)
 	return slices.DeleteFunc(slices.Compact(files), func(name string) bool {

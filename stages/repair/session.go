@@ -59,6 +59,10 @@ type Session struct {
 	proof *pipeline.Proof
 	// unproving holds the failures that no command has reproduced.
 	unproving map[*pipeline.Failure]bool
+	// unreproduced are the failures of a piped log that the derived proof does not show, and so cannot clear.
+	unreproduced []*pipeline.Failure
+	// erratic says that the proof has both failed and passed on one tree.
+	erratic bool
 	// first is the proof's result before any change, and newest its result on the tree as it is.
 	first, newest *observation
 
@@ -67,6 +71,8 @@ type Session struct {
 	// pending is written and not yet judged; changes are those that were judged worth keeping for now.
 	pending *change
 	changes []*change
+	// revocable lets a step that fails after validate, in the same attempt, still take the change back.
+	revocable *checkpoint
 	// followers are the failures that went away with another's fix.
 	followers []follower
 	// refused remembers what became of fixes, so that none is tried or asked about twice.

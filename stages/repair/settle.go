@@ -6,15 +6,29 @@ import (
 	"slices"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 )
 
-// Revert takes back the pending change.
-func (s *Session) Revert(context.Context, *pipeline.State) (pipeline.Result, error) {
-	c := s.pending
+// checkpoint is the run as it was before a change was judged.
+type checkpoint struct {
+	change   *change
+	logs     []pipeline.Log
+	exitCode int
+	progress bool
+}
+
+// Revert takes back the change of the attempt that has just failed, even one that was validated.
+func (s *Session) Revert(_ context.Context, st *pipeline.State) (pipeline.Result, error) {
+	c, keep, before := s.pending, len(s.changes), s.revocable
+	if s.revocable = nil; c == nil && before != nil && before.change.failure == st.Failure {
+		c, keep = before.change, keep-1
+		s.run.Logs, s.run.ExitCode, s.run.Progress = before.logs, before.exitCode, before.progress
+		s.reject(c.proposal, "a later step of the flow failed", "")
+	}
 	if c == nil {
 		return pipeline.Skipped("nothing was changed"), nil
 	}
-	return pipeline.Done("restored %s", listPaths(c.edits)), s.rollBack(len(s.changes))
+	return pipeline.Done("restored %s", listPaths(c.edits)), s.rollBack(keep)
 }
 
 // rollBack keeps the first few changes, and takes back the others and any that is pending.
@@ -31,7 +45,8 @@ func (s *Session) rollBack(keep int) error {
 	}
 	restored, err := s.turn.RollBack(keep)
 	for _, c := range dropped {
-		if c.failure.Outcome = pipeline.Reverted; err != nil {
+		c.failure.Outcome = pipeline.Reverted
+		if err != nil {
 			c.failure.Outcome = pipeline.Applied // some of it is still there
 		}
 		if c.judged.Downloads && len(restored.Lasting) > 0 {
@@ -52,6 +67,7 @@ func (s *Session) settle(ctx context.Context) error {
 	fixed := len(s.changes) > 0 && s.pending == nil && s.newest != s.first && s.newest.passed()
 	switch {
 	case fixed:
+		s.markFixed()
 	case s.stuck && len(s.changes) == 0: // trying again would only repeat the error
 	case len(s.run.Errors()) > 0:
 		err = s.rollBack(0)
@@ -60,6 +76,16 @@ func (s *Session) settle(ctx context.Context) error {
 	}
 	s.settleOthers(fixed)
 	return errors.Join(err, s.turn.End())
+}
+
+func (s *Session) markFixed() {
+	proved := pipeline.Evidence{Source: "rerun", Fact: "exited 0 after the fix", Observed: true}
+	for _, c := range s.changes {
+		if f := c.failure; c.result != nil {
+			f.Outcome, f.Diagnosis.Verification = pipeline.Fixed, pipeline.Verified
+			f.Diagnosis.Evidence = append(f.Diagnosis.Evidence, proved)
+		}
+	}
 }
 
 // keepImprovements keeps the longest run of changes after which nothing new fails. A later change that
@@ -119,10 +145,15 @@ func (s *Session) settleOthers(fixed bool) {
 	for _, other := range s.followers {
 		adopt(other.failure, other.leader)
 	}
+	for _, f := range s.unreproduced {
+		if !slices.Contains(s.run.AllFailures(), f) {
+			s.run.Earlier = append(s.run.Earlier, f) // later rounds read the proof's output, which lacks it
+		}
+	}
 	for _, f := range s.run.Failures {
 		origin := s.round.origins[f]
 		switch {
-		case fixed && !changed(f) && f.Outcome != pipeline.Fixed && (origin != nil || s.run.Proof != nil):
+		case fixed && !changed(f) && f.Diagnosis.Category != rules.FlakyTest && !slices.Contains(s.unreproduced, f):
 			adopt(f, s.changes[len(s.changes)-1])
 		case !fixed && origin != nil && origin.introduced && !s.newest.shows(origin) && !f.Kept():
 			note(f, "This failure shows only once the fix before it is in place, and that fix was put back.")
@@ -139,6 +170,8 @@ func adopt(f *pipeline.Failure, leader *change) {
 	}
 	if fixOf(own) != leader.fix {
 		note(f, "The fix for another failure dealt with this one too.")
+		// The gate must know who wrote the fix, should it come back from the cache.
+		own.FixExplanation, own.Author, own.Confidence = theirs.FixExplanation, theirs.Author, theirs.Confidence
 	}
 	own.PatchDiff, own.ShellFix, own.FixDir, own.Verification = theirs.PatchDiff, theirs.ShellFix, theirs.FixDir, theirs.Verification
 	f.Outcome, f.Gate = leader.failure.Outcome, leader.failure.Gate

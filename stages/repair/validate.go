@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages/worktree"
 )
 
@@ -18,6 +19,7 @@ func (s *Session) Validate(ctx context.Context, st *pipeline.State) (pipeline.Re
 		return pipeline.Skipped("nothing was changed"), nil
 	}
 	st.Status("proving the fix")
+	s.revocable = &checkpoint{change: c, logs: s.run.Logs, exitCode: s.run.ExitCode, progress: s.run.Progress}
 	refusal, err := s.prove(ctx, c)
 	switch {
 	case err != nil:
@@ -65,9 +67,8 @@ func (s *Session) prove(ctx context.Context, c *change) (refusal *pipeline.Rejec
 		return nil, nil
 	}
 	s.keep(c, pipeline.Fixed)
-	s.run.ExitCode, s.run.Progress = 0, false
-	for _, kept := range s.changes {
-		markFixed(kept.failure, seen)
+	if s.run.Progress = false; len(s.unreproduced) == 0 {
+		s.run.ExitCode = 0
 	}
 	return nil, nil
 }
@@ -76,24 +77,17 @@ func (s *Session) keep(c *change, outcome pipeline.Outcome) {
 	s.pending, s.changes, c.failure.Outcome = nil, append(s.changes, c), outcome
 }
 
-func markFixed(f *pipeline.Failure, proof *observation) {
-	if f.Outcome == pipeline.Applied {
-		return
-	}
-	f.Outcome, f.Diagnosis.Verification = pipeline.Fixed, pipeline.Verified
-	f.Diagnosis.Evidence = append(f.Diagnosis.Evidence, pipeline.Evidence{Source: proof.logs[0].Name, Fact: "exited 0 after the fix", Observed: true})
-}
-
 // objection says why a rerun does not bear a change out, or gives "". fresh are the faults that are new in it.
 func (s *Session) objection(c *change, seen *observation, fresh []*fault) string {
 	if late := seen.timedOut(); late != nil {
 		return "the rerun " + ranOutOfTime(late)
 	}
-	// Only a test runner's own count can show that an added exit did not cut the run short.
-	if place := earlyExit(c.edits); place != "" && byModel(c.failure) && (s.first.tally.Tests == 0 || seen.tally.Tests < s.first.tally.Tests) {
-		return "the patch can end the run early, at " + place + ", so the rerun proves nothing"
+	if byModel(c.failure) {
+		if why := s.shortcut(c, seen); why != "" {
+			return why + ", so the rerun proves nothing"
+		}
 	}
-	if len(fresh) == 0 && !(seen.tally.Covers(s.first.tally) && seen.tally.Covers(s.newest.tally)) {
+	if len(fresh) == 0 && (!seen.tally.Covers(s.first.tally) || !seen.tally.Covers(s.newest.tally)) {
 		return "the rerun ran fewer tests than before"
 	}
 	target := s.newest.find(c.target)
@@ -113,6 +107,21 @@ func (s *Session) objection(c *change, seen *observation, fresh []*fault) string
 		if target.LineNumber > 0 && samePlace(target, f, c.edits) || c.command == "" && wrote(c.edits, f) {
 			return "the changed line fails in a new way: " + f.Cause
 		}
+	}
+	return ""
+}
+
+// shortcut says how a patch may reach status 0 without curing anything, or gives "".
+func (s *Session) shortcut(c *change, seen *observation) string {
+	if place := addedExit(c.edits); place != "" {
+		return "the patch can end the run early, at " + place
+	}
+	// Where tests are counted, they judge what the function now returns.
+	if place := addedCutOff(c.edits); place != "" && s.first.tally == (rules.Tally{}) {
+		return "the patch returns early, at " + place
+	}
+	if seen.passed() && seen.tally.Failed > 0 {
+		return "the status is 0 while tests still fail"
 	}
 	return ""
 }

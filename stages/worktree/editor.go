@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"exitzero/rules"
@@ -24,6 +25,9 @@ type Editor struct {
 	Rules *rules.Set
 	// ReadOnly makes an editor that can plan but not write, for a dry run.
 	ReadOnly bool
+
+	// stamps has the latest modification time that each changed file has had.
+	stamps map[string]time.Time
 }
 
 // Target is a file that a fix may change if the path rules agree.

@@ -101,14 +101,19 @@ func TestNothingChangesWithoutABackup(t *testing.T) {
 
 func TestEveryVersionHasASecondOfItsOwn(t *testing.T) {
 	e := newEditor(t, map[string]string{"a": "1\n"})
-	turn, seconds := begin(t, e), map[int64]bool{}
-	note := func() { seconds[must(e.Stat("a")).ModTime().Unix()] = true }
-	note()
-	succeed(turn.Apply(must(e.Plan(replacing("a", "1\n", "2\n")))))
-	note()
-	must(turn.RollBack(0))
-	if note(); len(seconds) != 3 {
-		t.Errorf("three versions share the seconds %v", seconds)
+	turn, seconds := begin(t, e), map[int64]bool{must(e.Stat("a")).ModTime().Unix(): true}
+	patch := func(before, after []byte) { succeed(turn.Apply(must(e.Plan(diff.Make("a", before, after))))) }
+	format := func() error { return e.dir.WriteFile("a", []byte("3\n"), 0o600) }
+	for i, change := range []func(){
+		func() { patch([]byte("1\n"), []byte("2\n")) },
+		func() { must(turn.Around(Snapshot{Files: func() []string { return []string{"a"} }}, format)) },
+		func() { patch([]byte("3\n"), nil); patch(nil, []byte("4\n")) },
+		func() { must(turn.RollBack(0)) },
+	} {
+		change()
+		if seconds[must(e.Stat("a")).ModTime().Unix()] = true; len(seconds) != i+2 {
+			t.Fatalf("change %d reused one of the seconds %v", i+1, seconds)
+		}
 	}
 }
 

@@ -74,6 +74,7 @@ func (t *Turn) backUp(s *step, names []string) error {
 		if !version.Exists() {
 			continue
 		}
+		t.editor.noteStamp(name)
 		if copied, total = copied+1, total+len(version.Content); total > maxSnapshotBytes {
 			return fmt.Errorf("the files that the command may change exceed %d MiB", maxSnapshotBytes>>20)
 		}
@@ -117,6 +118,7 @@ func (t *Turn) closeSnapshot(s *step) (Plan, error) {
 		}
 		before, _ := t.journal.original(s, file) // a restore reports a damaged backup
 		changed = append(changed, file)
+		_ = t.editor.dir.Chtimes(file.Path, time.Time{}, t.editor.nextStamp(file.Path))
 		edits = append(edits, Edit{Target: Target{Path: file.Path}, Before: before, After: after})
 	}
 	s.Files, s.Running = changed, false

@@ -16,6 +16,7 @@ func partialName(name string) string { return path.Join(path.Dir(name), ".exitze
 // a link has appeared since the path was checked.
 func (e *Editor) write(name string, version Version) error {
 	root := e.dir
+	e.noteStamp(name)
 	if !version.Exists() {
 		return root.Remove(name)
 	}
@@ -36,7 +37,7 @@ func (e *Editor) write(name string, version Version) error {
 		keepOwner(file, previous)
 	}
 	_, err = file.Write(version.Content)
-	err = errors.Join(err, file.Chmod(version.Mode), file.Sync(), file.Close(), root.Chtimes(partial, time.Time{}, laterThan(previous)))
+	err = errors.Join(err, file.Chmod(version.Mode), file.Sync(), file.Close(), root.Chtimes(partial, time.Time{}, e.nextStamp(name)))
 	if err == nil {
 		err = root.Rename(partial, name)
 	}
@@ -46,12 +47,19 @@ func (e *Editor) write(name string, version Version) error {
 	return err
 }
 
-// laterThan gives each version of a file a second of its own. Python's bytecode cache, among others,
+// noteStamp remembers a file's modification time before it is replaced or removed.
+func (e *Editor) noteStamp(name string) {
+	if info, err := e.dir.Lstat(name); err == nil && info.ModTime().After(e.stamps[name]) {
+		e.stamps[name] = info.ModTime()
+	}
+}
+
+// nextStamp gives each version of a file a second of its own. Python's bytecode cache, among others,
 // takes a file for unchanged when its size and whole second are the same.
-func laterThan(previous fs.FileInfo) time.Time {
+func (e *Editor) nextStamp(name string) time.Time {
 	now := time.Now()
-	if previous != nil && previous.ModTime().Unix() >= now.Unix() {
-		return time.Unix(previous.ModTime().Unix()+1, 0)
+	if last := e.stamps[name].Unix(); last >= now.Unix() {
+		return time.Unix(last+1, 0)
 	}
 	return now
 }
