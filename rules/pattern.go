@@ -50,8 +50,8 @@ type Pattern struct {
 
 	Origin Origin `toml:"-"`
 
-	line, near func() *regexp.Regexp
-	details    []func() *regexp.Regexp
+	line, near *Regexp
+	details    []*Regexp
 }
 
 // Captures holds the text of a match's named groups.
@@ -59,53 +59,39 @@ type Captures map[string]string
 
 // prepare fills in defaults. Regexps compile on first use, as most runs need few of them.
 func (p *Pattern) prepare() {
-	lazy := func(source string) func() *regexp.Regexp {
-		return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-	}
 	if p.Role == "" {
 		p.Role = Cause
 	}
 	if p.Language == "" {
 		p.Language = "generic"
 	}
-	p.line, p.near = lazy(p.Regexp), lazy("(?m)"+p.Near)
+	p.line, p.near = NewRegexp(p.Regexp), NewRegexp("(?m)"+p.Near)
 	for _, detail := range p.Details {
-		p.details = append(p.details, lazy("(?m)"+detail))
+		p.details = append(p.details, NewRegexp("(?m)"+detail))
 	}
 }
 
 // Matches is MatchLine without the cost of captures.
-func (p *Pattern) Matches(line string) bool { return p.line().MatchString(line) }
+func (p *Pattern) Matches(line string) bool { return p.line.Matches(line) }
 
 // IsNear reports whether a failure's block satisfies Near.
-func (p *Pattern) IsNear(block string) bool { return p.Near == "" || p.near().MatchString(block) }
+func (p *Pattern) IsNear(block string) bool { return p.Near == "" || p.near.Matches(block) }
 
 // MatchLine matches one cleaned line.
 func (p *Pattern) MatchLine(line string) (Captures, bool) {
 	captures := Captures{}
-	return captures, captures.Add(p.line(), line)
+	return captures, p.line.Capture(line, captures)
 }
 
 // MatchBlock applies Near and Details to a failure's block, adding to the line's captures.
 func (p *Pattern) MatchBlock(block string, captures Captures) bool {
-	if p.Near != "" && !captures.Add(p.near(), block) {
+	if p.Near != "" && !p.near.Capture(block, captures) {
 		return false
 	}
 	for _, detail := range p.details {
-		captures.Add(detail(), block)
+		detail.Capture(block, captures)
 	}
 	return true
-}
-
-// Add matches a regexp, and keeps the first non-empty text for each name.
-func (c Captures) Add(re *regexp.Regexp, text string) bool {
-	groups := re.FindStringSubmatch(text)
-	for i, group := range groups {
-		if name := re.SubexpNames()[i]; name != "" && group != "" && c[name] == "" {
-			c[name] = group
-		}
-	}
-	return groups != nil
 }
 
 var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(\w+)(?:\|([^{}]*))?\}`) })

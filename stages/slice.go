@@ -1,10 +1,12 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -17,7 +19,7 @@ import (
 )
 
 // concurrentScans bounds the memory of a run over many logs.
-const concurrentScans = 4
+const concurrentScans = 8
 
 // sliceState is what all the scans of an invocation share.
 type sliceState struct {
@@ -60,21 +62,33 @@ func (e *Env) sliceLogs(ctx context.Context, st *pipeline.State, with sliceSetti
 	if err != nil {
 		return pipeline.Result{}, err
 	}
-	options.MaxFailures = with.MaxFailures
-	scanner := iter.Mapper[pipeline.Log, logscan.Result]{MaxGoroutines: concurrentScans}
+	options.MaxFailures, options.Among = with.MaxFailures, len(logs)
+	scanner := iter.Mapper[pipeline.Log, logscan.Result]{MaxGoroutines: min(runtime.GOMAXPROCS(0), concurrentScans)}
 	results, err := scanner.MapErr(logs, func(log *pipeline.Log) (logscan.Result, error) { return scanLog(ctx, *log, options) })
 	if err != nil {
 		return pipeline.Result{}, err
 	}
+	// Each log's failures stay in their order, and the log with the surest one comes first.
+	slices.SortStableFunc(results, func(a, b logscan.Result) int { return cmp.Compare(topScore(b), topScore(a)) })
 	lines, empty := 0, true
 	for _, result := range results {
 		st.Failures = append(st.Failures, result.Failures...)
 		lines, empty = lines+result.Lines, empty && result.Empty
 	}
+	if len(st.Failures) > 0 && st.ExitCode == 0 {
+		st.ExitCode = 1
+	}
 	if empty && len(st.Failures) == 0 {
 		return pipeline.Result{}, errors.New(`the log is empty; most tools write their errors to stderr, so capture it too: "CMD 2>&1 | exitzero"`)
 	}
 	return sliceResult(st.Failures, lines), nil
+}
+
+func topScore(result logscan.Result) float64 {
+	if len(result.Failures) == 0 {
+		return 0
+	}
+	return result.Failures[0].Score
 }
 
 func (e *Env) scanOptions() (logscan.Options, error) {
@@ -105,7 +119,10 @@ func readBaseline(path string) (baseline *logscan.Baseline, err error) {
 }
 
 func scanLog(ctx context.Context, log pipeline.Log, options logscan.Options) (result logscan.Result, err error) {
-	options.Failed = log.Exited != nil
+	options.Failed = log.Exited != nil || log.Case != ""
+	if log.Case != "" {
+		options.MaxFailures = 1
+	}
 	content, err := log.Open()
 	if err == nil {
 		defer content.Close()
@@ -115,7 +132,7 @@ func scanLog(ctx context.Context, log pipeline.Log, options logscan.Options) (re
 		return result, fmt.Errorf("cannot read %s: %w", log.Name, err)
 	}
 	for _, f := range result.Failures {
-		f.Logs = []string{log.Name}
+		f.Logs, f.Test = []string{log.Name}, cmp.Or(log.Case, f.Test)
 	}
 	return result, nil
 }

@@ -89,7 +89,7 @@ func (l *line) suspect() bool {
 // reachBack finds the start of a block that opens before its head.
 func (d *document) reachBack(b *block, floor int) int {
 	for i := b.head - 1; i >= max(floor, b.head-b.signal.Reach); i-- {
-		if b.signal.From.matches(d.lines[i].text) {
+		if b.signal.From.Matches(d.lines[i].text) {
 			return i
 		}
 	}
@@ -103,11 +103,11 @@ func (d *document) moveToSection(b *block) {
 	}
 	name := " " + d.testOf(b)
 	for i := b.head - 1; i >= max(b.step.start, b.head-maxBlockLines); i-- {
-		if text := d.lines[i].text; !strings.HasSuffix(text, name) || !b.signal.Section.matches(text) {
+		if text := d.lines[i].text; !strings.HasSuffix(text, name) || !b.signal.Section.Matches(text) {
 			continue
 		}
 		end := i + 1
-		for end < b.head && !b.signal.Section.matches(d.lines[end].text) && !d.lines[end].signal.is(passing, report) {
+		for end < b.head && !b.signal.Section.Matches(d.lines[end].text) && !d.lines[end].signal.is(passing, report) {
 			end++
 		}
 		if end > i+1 {
@@ -120,7 +120,7 @@ func (d *document) moveToSection(b *block) {
 }
 
 func (d *document) testOf(b *block) string {
-	return b.signal.Regexp.captures(d.lines[b.head].text)["test"]
+	return b.signal.captures(d.lines[b.head].text)["test"]
 }
 
 // reachForward finds the end of a block.
@@ -130,10 +130,10 @@ func (d *document) reachForward(b *block) int {
 	end := b.head + 1
 	for i := end; i < min(b.step.end, b.head+maxBlockLines); i++ {
 		l := &d.lines[i]
-		if l.afterGap || l.muted || l.stream != head.stream || s.Until.matches(l.text) || i == b.step.end-1 && l.signal.is(summary) {
+		if l.afterGap || l.muted || l.stream != head.stream || s.Until.Matches(l.text) || i == b.step.end-1 && l.signal.is(summary) {
 			break
 		}
-		if s.Through.matches(l.text) {
+		if s.Through.Matches(l.text) {
 			return i + 1
 		}
 		if tag, depth := splitTag(l.text); len(tag)+depth == len(l.text) {
@@ -143,8 +143,8 @@ func (d *document) reachForward(b *block) int {
 			}
 			continue
 		}
-		closes := end == i && i > b.head+1 && d.lines[i-1].indent() > head.indent() && s.Closing.matches(l.text)
-		if !delimited && !closes && !s.More.matches(l.text) && !goesOn(b, head, l, i > end) {
+		closes := end == i && i > b.head+1 && d.lines[i-1].indent() > head.indent() && s.Closing.Matches(l.text)
+		if !delimited && !closes && !s.More.Matches(l.text) && !goesOn(b, head, l, i > end) {
 			break
 		}
 		end = i + 1
@@ -233,7 +233,7 @@ func (d *document) explain(b *block) bool {
 func (d *document) statedCauses(b *block) (stated []int) {
 	for _, cause := range b.signal.Cause {
 		for i := b.start; i < b.end; i++ {
-			if cause.matches(d.lines[i].text) {
+			if cause.Matches(d.lines[i].text) {
 				stated = append(stated, i)
 			}
 		}

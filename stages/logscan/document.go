@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"exitzero/rules"
 )
@@ -33,12 +34,13 @@ func (l *line) indent() int { return len(l.text) - len(strings.TrimLeft(l.text, 
 // document is the part of a log that is analysed.
 type document struct {
 	Options
-	lines []line
+	lines  []line
+	filter *prefilter // owns the lines' hits
 	// routine holds the shapes of lines that passing steps printed.
 	routine map[uint64]bool
 }
 
-func newDocument(pages []*page, filter *prefilter, options Options) *document {
+func newDocument(pages []*page, options Options) *document {
 	size, count := 0, 0
 	for _, p := range pages {
 		size, count = size+len(p.data)+1, count+bytes.Count(p.data, []byte{'\n'})+1
@@ -47,7 +49,7 @@ func newDocument(pages []*page, filter *prefilter, options Options) *document {
 	text, ends := make([]byte, 0, size), make([]int, 0, count)
 	var clean cleaner
 	for i, p := range pages {
-		number, afterGap := p.firstLine, i > 0 && pages[i-1].index+1 != p.index
+		number, afterGap := p.firstLine, i > 0 && pages[i-1].offset+int64(len(pages[i-1].data)) != p.offset
 		for raw := range bytes.Lines(p.data) {
 			cleaned, f := clean.line(raw)
 			if f.continues && len(ends) > 0 && !afterGap {
@@ -60,10 +62,13 @@ func newDocument(pages []*page, filter *prefilter, options Options) *document {
 			number, afterGap = number+1, false
 		}
 	}
-	d.share(string(text), ends, filter.find(text))
+	d.filter = options.Patterns.lineFilters.Get().(*prefilter)
+	d.share(string(text), ends, d.filter.find(text))
 	d.untangleStreams()
 	return d
 }
+
+func (d *document) release() { d.Patterns.lineFilters.Put(d.filter) }
 
 // share gives each line its part of the text and of the hits.
 func (d *document) share(text string, ends []int, hits []hit) {
@@ -75,23 +80,39 @@ func (d *document) share(text string, ends []int, hits []hit) {
 		}
 		l := &d.lines[i]
 		l.text, l.hits, hits = text[start:end], hits[:n], hits[n:]
+		for j := range l.hits {
+			l.hits[j].end -= int32(start)
+		}
 		if len(l.text) > maxLineBytes {
-			l.clip(start)
+			l.clip()
 		}
 		start = end + 1
 	}
 }
 
 // clip shortens a long line to its end and its start, or the part around its first literal if that comes later.
-func (l *line) clip(offset int) {
+func (l *line) clip() {
 	const kept, ellipsis = maxLineBytes * 3 / 4, " … "
 	tail := len(l.text) - (maxLineBytes - kept - len(ellipsis))
 	from := 0
-	if len(l.hits) > 0 && int(l.hits[0].end)-offset > kept {
-		from = max(0, min(int(l.hits[0].end)-offset-kept/4, tail-kept))
+	if len(l.hits) > 0 && l.hits[0].end > kept {
+		from = min(int(l.hits[0].end)-kept/4, tail-kept)
 	}
-	l.text = strings.ToValidUTF8(l.text[from:from+kept]+ellipsis+l.text[tail:], "")
-	l.hits = slices.DeleteFunc(l.hits, func(h hit) bool { return from+kept < int(h.end)-offset && int(h.end)-offset < tail })
+	from, to, tail := runeStart(l.text, from), runeStart(l.text, from+kept), runeStart(l.text, tail)
+	l.text = l.text[from:to] + ellipsis + l.text[tail:]
+	l.hits = slices.DeleteFunc(l.hits, func(h hit) bool { return to < int(h.end) && int(h.end) <= tail })
+	for i, h := range l.hits {
+		if l.hits[i].end -= int32(from); int(h.end) > tail {
+			l.hits[i].end -= int32(tail - to - len(ellipsis))
+		}
+	}
+}
+
+func runeStart(text string, i int) int {
+	for i > 0 && !utf8.RuneStart(text[i]) {
+		i--
+	}
+	return i
 }
 
 // untangleStreams puts each writer's lines together wherever several take turns, so that blocks are whole.
@@ -122,12 +143,21 @@ func (d *document) untangleStreams() {
 // match returns the first signal of a table that fits the line.
 func (d *document) match(l *line, t table) *signal {
 	var buffer [16]int32
-	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, 0, len(d.Patterns.signals)) {
-		if entry := &d.Patterns.signals[rule]; entry.table == t && entry.signal().matches(l.text) {
-			return entry.signal()
+	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, t) {
+		s := d.Patterns.signals[rule].signal()
+		if (s.Regexp.Matches(l.text) || s.Regexp == nil && d.holdsPhrase(l, rule)) && !s.Unless.Matches(l.text) {
+			return s
 		}
 	}
 	return nil
+}
+
+// holdsPhrase serves the signals that are only a list of phrases.
+func (d *document) holdsPhrase(l *line, rule int32) bool {
+	return slices.ContainsFunc(l.hits, func(h hit) bool {
+		start := int(h.end) - len(d.Patterns.literals[h.literal])
+		return slices.Contains(d.Patterns.owners[h.literal], rule) && isProse(l.text, start, int(h.end))
+	})
 }
 
 // sightingsExamined bounds the regexps' work: a line is examined if it is among this many first or last
@@ -136,7 +166,7 @@ const sightingsExamined = 150
 
 // classify finds the signal and the patterns of a step's lines.
 func (d *document) classify(s *step) {
-	total, seen := map[int32]int{}, map[int32]int{}
+	total, seen := make([]int32, len(d.Patterns.literals)), make([]int32, len(d.Patterns.literals))
 	lines := d.lines[s.start:s.end]
 	for i := range lines {
 		for _, h := range lines[i].hits {
@@ -160,9 +190,8 @@ func (d *document) examine(l *line) {
 		return
 	}
 	var buffer [16]int32
-	first := len(d.Patterns.signals)
-	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, first, first+len(d.Patterns.patterns)) {
-		if pattern := d.Patterns.patterns[int(rule)-first].Pattern(); pattern.Matches(l.text) {
+	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, patternTable) {
+		if pattern := d.Patterns.pattern(rule); pattern.Matches(l.text) {
 			l.patterns = append(l.patterns, pattern)
 		}
 	}

@@ -1,6 +1,8 @@
 package logscan
 
 import (
+	"slices"
+
 	"exitzero/pipeline"
 )
 
@@ -26,6 +28,7 @@ func (d *document) quote(found []*finding, ranked []*block) []*pipeline.Failure 
 	q := quoter{document: d, shown: map[int]bool{}, size: map[*finding]int{}}
 	for _, f := range found {
 		q.quoteBlock(f)
+		f.Block = slices.Clip(f.Excerpt)
 	}
 	failures := make([]*pipeline.Failure, len(found))
 	for i, f := range found {

@@ -94,9 +94,9 @@ func (d *document) describe(b *block) *finding {
 		f.Pattern = b.signal.explanation()
 	}
 	heading := d.headingOf(b)
-	own := b.signal.Regexp.captures(d.lines[b.head].text)
+	own := b.signal.captures(d.lines[b.head].text)
 	if heading >= 0 {
-		own.Add(b.signal.Heading.compiled(), d.lines[heading].text)
+		b.signal.Heading.Capture(d.lines[heading].text, own)
 	}
 	maps.Copy(f.Captures, own)
 	f.Test = f.Captures["test"]
@@ -122,7 +122,7 @@ func (d *document) describe(b *block) *finding {
 func (d *document) headingOf(b *block) int {
 	const reach = 300
 	for i := b.start - 1; b.signal.Heading != nil && i >= max(b.step.start, b.start-reach); i-- {
-		if b.signal.Heading.matches(d.lines[i].text) {
+		if b.signal.Heading.Matches(d.lines[i].text) {
 			return i
 		}
 	}

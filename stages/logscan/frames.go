@@ -33,7 +33,9 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 		if s == nil {
 			return
 		}
-		if frame := newFrame(s.Regexp.captures(l.text)); i == b.cause || s.Last == (i < b.cause) {
+		frame := newFrame(s.captures(l.text))
+		frame.Code = d.quotedCode(s, frame, i, b.end)
+		if i == b.cause || s.Last == (i < b.cause) {
 			inner = append(inner, frame)
 		} else {
 			outer = append(outer, frame)
@@ -54,6 +56,8 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 		})
 		if same >= 0 && frames[same].Line == 0 {
 			frames[same] = frame
+		} else if same >= 0 {
+			frames[same].Code = cmp.Or(frames[same].Code, frame.Code)
 		} else if same < 0 && (len(frames) < maxFrames || !frame.Library && len(frames) < 2*maxFrames) {
 			frames = append(frames, frame)
 		}
@@ -62,6 +66,24 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 		language = cmp.Or(language, languageOf(frame.Path))
 	}
 	return frames, language
+}
+
+// quotedCode finds the source line that the log prints for the frame on line i: numbered, as compilers
+// do, or directly beneath, as Python does.
+func (d *document) quotedCode(s *signal, frame pipeline.Frame, i, end int) string {
+	if s.Last {
+		if i+1 < end && d.lines[i+1].indent() > d.lines[i].indent() {
+			return strings.TrimSpace(d.lines[i+1].text)
+		}
+		return ""
+	}
+	const reach = 4
+	for _, l := range d.lines[i+1 : min(end, i+1+reach)] {
+		if number, code, ok := strings.Cut(l.text, "|"); ok && strings.Trim(number, " >") == strconv.Itoa(frame.Line) {
+			return strings.TrimSpace(code)
+		}
+	}
+	return ""
 }
 
 func newFrame(captures rules.Captures) pipeline.Frame {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -18,8 +19,9 @@ const pageSize = 32 << 10
 type page struct {
 	data      []byte
 	firstLine int
-	index     int
+	offset    int64
 	interest  float64
+	marks     [][2]int // the lines that may mark a step, as offsets in data
 }
 
 // pager cuts a log into pages.
@@ -28,7 +30,7 @@ type pager struct {
 	partial []byte // the start of the line that the last page stopped short of
 	ended   int    // line feeds so far
 	midLine bool
-	pages   int
+	offset  int64
 	done    bool
 }
 
@@ -53,15 +55,22 @@ func startsWith(r *bufio.Reader, magic string) bool {
 	return string(head) == magic
 }
 
-// next fills a spare page, or a new one if spare is nil. It returns nil at the end of the log.
-func (p *pager) next(spare *page) (*page, error) {
+var spareBuffers = sync.Pool{New: func() any { return new([pageSize]byte) }}
+
+func recycle(pages ...*page) {
+	for _, p := range pages {
+		if cap(p.data) == pageSize {
+			spareBuffers.Put((*[pageSize]byte)(p.data[:pageSize]))
+		}
+	}
+}
+
+// next returns nil at the end of the log.
+func (p *pager) next() (*page, error) {
 	if p.done {
 		return nil, nil
 	}
-	if spare == nil {
-		spare = &page{data: make([]byte, pageSize)}
-	}
-	data := spare.data[:pageSize]
+	data := spareBuffers.Get().(*[pageSize]byte)[:]
 	size := copy(data, p.partial)
 	for size < pageSize && !p.done {
 		n, err := p.source.Read(data[size:])
@@ -78,11 +87,11 @@ func (p *pager) next(spare *page) (*page, error) {
 		end = bytes.LastIndexByte(data, '\n') + 1
 	}
 	p.partial = append(p.partial[:0], data[end:size]...)
-	*spare = page{data: data[:end], firstLine: p.ended + 1, index: p.pages}
-	p.pages++
-	p.ended += bytes.Count(spare.data, []byte{'\n'})
+	next := &page{data: data[:end], firstLine: p.ended + 1, offset: p.offset}
+	p.offset += int64(end)
+	p.ended += bytes.Count(next.data, []byte{'\n'})
 	p.midLine = data[end-1] != '\n'
-	return spare, nil
+	return next, nil
 }
 
 func (p *pager) lines() int {
@@ -100,9 +109,9 @@ func Lines(r io.Reader, visit func(number int, cleaned []byte)) error {
 		return err
 	}
 	var clean cleaner
-	var current *page
 	for {
-		if current, err = source.next(current); current == nil {
+		current, err := source.next()
+		if current == nil {
 			return err
 		}
 		number := current.firstLine
@@ -111,5 +120,6 @@ func Lines(r io.Reader, visit func(number int, cleaned []byte)) error {
 			visit(number, text)
 			number++
 		}
+		recycle(current)
 	}
 }

@@ -15,8 +15,10 @@ type Library struct {
 	signals  []signalEntry
 	literals []string // lower case, sorted and distinct
 	// owners lists each literal's rules. Signals are numbered first, and then patterns.
-	owners    [][]int32
-	interests func() []float64
+	owners [][]int32
+	clues  func() *clues
+	// A prefilter's table is filled in by use, so it is worth keeping for the next scan.
+	lineFilters, clueFilters sync.Pool
 }
 
 // NewLibrary indexes the patterns. It parses and compiles none of them.
@@ -47,7 +49,9 @@ func NewLibrary(patterns []rules.Entry) *Library {
 			start = i + 1
 		}
 	}
-	l.interests = sync.OnceValue(l.rateLiterals)
+	l.clues = sync.OnceValue(l.findClues)
+	l.lineFilters.New = func() any { return newPrefilter(l.literals) }
+	l.clueFilters.New = func() any { return newPrefilter(l.clues().literals) }
 	return l
 }
 
@@ -59,30 +63,28 @@ func lowerASCII(text string) string {
 	return string(lowered)
 }
 
-// rateLiterals says how much each literal alone suggests a failure.
-func (l *Library) rateLiterals() []float64 {
-	interests := make([]float64, len(l.literals))
-	for literal, owners := range l.owners {
-		for _, rule := range owners {
-			interest := float64(patternInterest)
-			if int(rule) < len(l.signals) {
-				interest = l.signals[rule].signal().interest()
-			}
-			interests[literal] = max(interests[literal], interest)
-		}
-	}
-	return interests
+func (l *Library) pattern(rule int32) *rules.Pattern {
+	return l.patterns[int(rule)-len(l.signals)].Pattern()
 }
 
-// rulesFor appends, in order, the rules numbered from..to that one of the hits belongs to.
-func (l *Library) rulesFor(found []int32, hits []hit, from, to int) []int32 {
+func (l *Library) tableOf(rule int32) table {
+	if int(rule) < len(l.signals) {
+		return l.signals[rule].table
+	}
+	return patternTable
+}
+
+// rulesFor appends, in order, the rules of a table that one of the hits belongs to.
+func (l *Library) rulesFor(found []int32, hits []hit, t table) []int32 {
 	for _, h := range hits {
 		for _, rule := range l.owners[h.literal] {
-			if from <= int(rule) && int(rule) < to && !slices.Contains(found, rule) {
+			if l.tableOf(rule) == t && !slices.Contains(found, rule) {
 				found = append(found, rule)
 			}
 		}
 	}
-	slices.Sort(found)
+	if len(found) > 1 {
+		slices.Sort(found)
+	}
 	return found
 }

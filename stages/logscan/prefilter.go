@@ -1,7 +1,6 @@
 package logscan
 
 import (
-	"bytes"
 	"math"
 	"slices"
 	"sort"
@@ -16,6 +15,7 @@ type hit struct{ end, literal int32 }
 type prefilter struct {
 	literals []string // lower case, sorted and distinct
 	class    [256]uint8
+	longest  int
 	width    int32
 	// table holds one row for each state. An entry is the next row's offset, complemented if literals end there.
 	table  []int32
@@ -38,6 +38,7 @@ const (
 func newPrefilter(literals []string) *prefilter {
 	p := &prefilter{literals: literals, width: 1}
 	for _, literal := range literals {
+		p.longest = max(p.longest, len(literal))
 		for i := range len(literal) {
 			if p.class[literal[i]] == 0 {
 				p.class[literal[i]] = uint8(p.width)
@@ -108,36 +109,25 @@ func lower(b byte) byte {
 }
 
 // find returns the hits in order; they are valid until the next call. One lane's table look-ups wait for
-// each other, so it cuts the text at line ends and steps four lanes at once.
+// each other, so it cuts the text in four and steps the parts at once.
 func (p *prefilter) find(text []byte) []hit {
-	var bounds [lanes + 1]int
-	shortest := len(text)
-	for lane := range lanes {
-		end := max(bounds[lane], len(text)*(lane+1)/lanes)
-		if feed := bytes.IndexByte(text[end:], '\n'); feed >= 0 {
-			end += feed
-		} else {
-			end = len(text)
-		}
-		bounds[lane+1], shortest = end, min(shortest, end-bounds[lane])
-		p.lanes[lane] = p.lanes[lane][:0]
-	}
+	size := len(text) / lanes
 	var rows [lanes]int32
-	for i := 0; i < shortest; i++ {
-		if i = p.glide(text, &bounds, &rows, i, shortest); i < shortest {
-			for lane := range lanes {
-				rows[lane] = p.step(lane, rows[lane], text, bounds[lane]+i)
+	for lane := range lanes {
+		p.lanes[lane] = p.lanes[lane][:0]
+		for _, b := range text[max(0, lane*size-p.longest) : lane*size] { // a literal may straddle the cut
+			rows[lane] = rowOf(p.entry(rows[lane], b))
+		}
+	}
+	for i := p.glide(text, &rows, 0); i < size; i = p.glide(text, &rows, i+1) {
+		for lane, row := range rows {
+			if rows[lane] = p.table[row+int32(p.class[text[lane*size+i]])]; rows[lane] < 0 {
+				rows[lane] = p.step(lane, row, text, lane*size+i)
 			}
 		}
 	}
-	for lane, row := range rows {
-		for i := bounds[lane] + shortest; i < bounds[lane+1]; i++ {
-			if next := p.table[row+int32(p.class[text[i]])]; next >= 0 {
-				row = next
-			} else {
-				row = p.step(lane, row, text, i)
-			}
-		}
+	for i := lanes * size; i < len(text); i++ {
+		rows[lanes-1] = p.step(lanes-1, rows[lanes-1], text, i)
 	}
 	for _, hits := range p.lanes[1:] {
 		p.lanes[0] = append(p.lanes[0], hits...)
@@ -146,11 +136,12 @@ func (p *prefilter) find(text []byte) []hit {
 }
 
 // glide advances all lanes from offset i until one meets a hit or an unfilled entry.
-func (p *prefilter) glide(text []byte, bounds *[lanes + 1]int, rows *[lanes]int32, i, end int) int {
-	t0, t1, t2, t3 := text[bounds[0]:][:end], text[bounds[1]:][:end], text[bounds[2]:][:end], text[bounds[3]:][:end]
+func (p *prefilter) glide(text []byte, rows *[lanes]int32, i int) int {
+	size := len(text) / lanes
+	t0, t1, t2, t3 := text[:size], text[size:][:size], text[2*size:][:size], text[3*size:][:size]
 	r0, r1, r2, r3 := rows[0], rows[1], rows[2], rows[3]
 	table, class := p.table, &p.class
-	for ; uint(i) < uint(end); i++ {
+	for ; uint(i) < uint(size); i++ {
 		n0, n1 := table[uint32(r0)+uint32(class[t0[i]])], table[uint32(r1)+uint32(class[t1[i]])]
 		n2, n3 := table[uint32(r2)+uint32(class[t2[i]])], table[uint32(r3)+uint32(class[t3[i]])]
 		if n0|n1|n2|n3 < 0 {

@@ -22,6 +22,8 @@ type Options struct {
 	// Failed says that the command is known to have failed, so the log's best lines are a failure whatever they say.
 	Failed      bool
 	MaxFailures int
+	// Among is the number of logs in the run, which share the work of a close reading.
+	Among int
 	// Baseline makes the lines that a passing run also printed count for less.
 	Baseline *Baseline
 }
@@ -44,12 +46,13 @@ func Scan(ctx context.Context, r io.Reader, options Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	filter := newPrefilter(options.Patterns.literals)
-	pages, err := readPages(ctx, source, options.Patterns, filter)
+	pages, err := readPages(ctx, source, options)
 	if err != nil {
 		return Result{}, err
 	}
-	d := newDocument(pages, filter, options)
+	d := newDocument(pages, options)
+	defer d.release()
+	recycle(pages...)
 	return Result{
 		Failures: d.failures(d.rank()),
 		Lines:    source.lines(),

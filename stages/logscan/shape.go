@@ -32,21 +32,21 @@ func isDigit(b byte) bool        { return b-'0' < 10 }
 func isLetter(b byte) bool       { return (b|0x20)-'a' < 26 }
 func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
 
-// shapeSet is a Bloom filter of 2 MB. With a million shapes in it, one look-up in 1,000 is a false yes.
-type shapeSet [1 << 18]uint64
+// shapeSet is a Bloom filter. With two shapes for each of its words, about one look-up in 1,000 is a false yes.
+type shapeSet []uint64
 
-func (s *shapeSet) locate(shape uint64) (word *uint64, mask uint64) {
+func (s shapeSet) locate(shape uint64) (word *uint64, mask uint64) {
 	shape *= 0x9e3779b97f4a7c15
-	return &s[shape>>46], 1<<(shape>>40&63) | 1<<(shape>>34&63) | 1<<(shape>>28&63) | 1<<(shape>>22&63)
+	return &s[shape>>32*uint64(len(s))>>32], 1<<(shape>>26&63) | 1<<(shape>>20&63) | 1<<(shape>>14&63) | 1<<(shape>>8&63)
 }
 
-func (s *shapeSet) has(shape uint64) bool {
+func (s shapeSet) has(shape uint64) bool {
 	word, mask := s.locate(shape)
 	return *word&mask == mask
 }
 
 // add reports whether the shape is new.
-func (s *shapeSet) add(shape uint64) bool {
+func (s shapeSet) add(shape uint64) bool {
 	word, mask := s.locate(shape)
 	novel := *word&mask != mask
 	*word |= mask
@@ -61,7 +61,7 @@ type Baseline struct{ shapes shapeSet }
 
 // ReadBaseline reads the log of a passing run.
 func ReadBaseline(r io.Reader) (*Baseline, error) {
-	baseline := new(Baseline)
+	baseline := &Baseline{make(shapeSet, 1<<19)}
 	err := Lines(r, func(_ int, text []byte) { baseline.shapes.add(shapeOf(text[:min(len(text), comparedBytes)])) })
 	return baseline, err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"embed"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -53,6 +52,7 @@ const (
 	stepTable table = iota
 	lineTable
 	frameTable
+	patternTable // the error patterns, which are numbered after the signals
 )
 
 var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"tests", "builds", "signs"}, frameTable: {"frames"}}
@@ -61,8 +61,8 @@ var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"tests", "builds",
 type signal struct {
 	ID       string
 	Literals []string
-	Regexp   *expression
-	Unless   *expression
+	Regexp   *rules.Regexp
+	Unless   *rules.Regexp
 	Role     role
 	Weight   float64
 	Tool     string
@@ -70,64 +70,27 @@ type signal struct {
 
 	Explanation string
 
-	From, Section, Heading        *expression
+	From, Section, Heading        *rules.Regexp
 	Reach                         int
-	More, Closing, Until, Through *expression
-	Cause                         []*expression
+	More, Closing, Until, Through *rules.Regexp
+	Cause                         []*rules.Regexp
 	Last                          bool
-}
-
-// expression is a regexp that compiles on first use. A nil one matches nothing.
-type expression struct{ compiled func() *regexp.Regexp }
-
-// UnmarshalText keeps the source for later.
-func (e *expression) UnmarshalText(text []byte) error {
-	source := string(text)
-	e.compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-	return nil
-}
-
-func (e *expression) matches(text string) bool { return e != nil && e.compiled().MatchString(text) }
-
-func (e *expression) captures(text string) rules.Captures {
-	captures := rules.Captures{}
-	if e != nil && e.compiled().NumSubexp() > 0 {
-		captures.Add(e.compiled(), text)
-	}
-	return captures
 }
 
 func (s *signal) is(roles ...role) bool { return s != nil && slices.Contains(roles, s.Role) }
 
-func (s *signal) matches(text string) bool {
-	if s.Regexp != nil {
-		return s.Regexp.matches(text) && !s.Unless.matches(text)
-	}
-	lowered := lowerASCII(text)
-	for _, phrase := range s.Literals {
-		if containsPhrase(lowered, phrase) {
-			return !s.Unless.matches(text)
-		}
-	}
-	return false
+func (s *signal) captures(text string) rules.Captures {
+	captures := rules.Captures{}
+	s.Regexp.Capture(text, captures)
+	return captures
 }
 
-// containsPhrase finds a phrase that stands as prose, and not within a name, a path or a flag.
-func containsPhrase(text, phrase string) bool {
+// isProse reports whether text[start:end] stands alone, and not within a name, a path or a flag.
+func isProse(text string, start, end int) bool {
 	joins := func(i int, punctuation string) bool {
 		return i >= 0 && i < len(text) && (isAlphanumeric(text[i]) || strings.IndexByte(punctuation, text[i]) >= 0)
 	}
-	for from := 0; ; {
-		at := strings.Index(text[from:], phrase)
-		if at < 0 {
-			return false
-		}
-		start, end := from+at, from+at+len(phrase)
-		if !joins(start-1, `_-/\.$@=`) && !joins(end, `_-/\=@(`) && (!joins(end, ".:") || !joins(end+1, ":")) {
-			return true
-		}
-		from = start + 1
-	}
+	return !joins(start-1, `_-/\.$@=`) && !joins(end, `_-/\=@(`) && (!joins(end, ".:") || !joins(end+1, ":"))
 }
 
 func (s *signal) interest() float64 {

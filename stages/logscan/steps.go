@@ -53,7 +53,7 @@ func (d *document) steps() []*step {
 			echo = nil
 		}
 		if echo != nil {
-			if l.muted = true; echo.Through.matches(l.text) {
+			if l.muted = true; echo.Through.Matches(l.text) {
 				echo = nil
 			}
 		}
@@ -110,7 +110,7 @@ func (s *splitter) muteQuotedScript(mark *signal, i int) {
 	const longestScript = 100
 	start := s.current().start
 	for from := i; mark.From != nil && from >= max(start, i-longestScript); from-- {
-		if mark.From.matches(s.lines[from].text) {
+		if mark.From.Matches(s.lines[from].text) {
 			for n := range i - from {
 				s.lines[from+n].muted, s.lines[start+n+1].muted = true, true
 			}

@@ -6,105 +6,161 @@ import (
 	"context"
 	"math"
 	"slices"
+	"strings"
 )
 
-// A log of up to wholePages is analysed whole. Of a longer one, only its end and its most interesting
-// pages are, which bounds both memory and the work of the regexps.
+// budget is how much of a log gets a close reading, in pages. It bounds memory and the work of the regexps.
+type budget struct {
+	whole      int // a log of up to this size is read whole
+	tail, best int // of a longer one, its end and its most interesting pages
+}
+
+func budgetAmong(logs int) budget {
+	const few = 16
+	if logs > few {
+		return budget{whole: 6, tail: 2, best: 4}
+	}
+	return budget{whole: 128, tail: 8, best: 24}
+}
+
+// Interest is on the scale of the signals' weights.
 const (
-	wholePages = 128
-	tailPages  = 12
-	bestPages  = 36
-	// leadPages is how far before a failed step's last line its cause is sought regardless of interest.
-	leadPages = 6
-	// Interest is on the scale of the signals' weights.
-	patternInterest = 5
+	patternInterest = 6
 	stepEndInterest = 20
+	// neighbourShare passes interest on, as a block may start before the page that holds its literal, and end after it.
+	neighbourShare = 0.6
+	maxMarks       = 2000
 )
+
+// clues is the literals that a survey seeks: those that suggest a failure or mark a step.
+type clues struct {
+	literals []string
+	interest []float64
+	marks    []bool
+}
+
+func (l *Library) findClues() *clues {
+	const shortest = 3 // shorter ones are in every time stamp
+	c := &clues{}
+	for i, literal := range l.literals {
+		interest, marks := 0.0, false
+		for _, rule := range l.owners[i] {
+			if l.tableOf(rule) == patternTable {
+				interest = max(interest, patternInterest)
+			} else {
+				interest = max(interest, l.signals[rule].signal().interest())
+			}
+			marks = marks || l.tableOf(rule) == stepTable
+		}
+		if marks || interest > 0 && len(strings.TrimSpace(literal)) > shortest {
+			c.literals, c.interest, c.marks = append(c.literals, literal), append(c.interest, interest), append(c.marks, marks)
+		}
+	}
+	return c
+}
 
 // survey is the cheap first ranking of a long log. It runs no regexp.
 type survey struct {
-	interests  []float64
-	filter     *prefilter
-	shapes     *shapeSet
-	sightings  []int // for each literal, the differently shaped lines that held it
-	tail, best []*page
-	spill      float64 // the interest that the last page passes on to the next
+	budget
+	clues     *clues
+	filter    *prefilter
+	shapes    shapeSet
+	sightings []int     // for each clue, the differently shaped lines that held it
+	worth     []float64 // and the interest that is left to it
+	bar       float64   // the interest that a page must beat to be kept
+	spill     float64   // the interest that the last page passes on to the next
+	recent    []*page
+	kept      []*page
+	// marks holds the lines of dropped pages that may mark a step, so that the job's outline survives.
+	marks []*page
 }
 
-// readPages returns the pages to analyse, in order.
-func readPages(ctx context.Context, source *pager, library *Library, filter *prefilter) ([]*page, error) {
+// readPages returns the pages to read closely, in order.
+func readPages(ctx context.Context, source *pager, options Options) ([]*page, error) {
+	limits := budgetAmong(options.Among)
 	var pages []*page
-	for len(pages) <= wholePages {
-		next, err := source.next(nil)
+	for len(pages) <= limits.whole {
+		next, err := source.next()
 		if next == nil {
 			return pages, err
 		}
 		pages = append(pages, next)
 	}
-	s := survey{interests: library.interests(), filter: filter, shapes: new(shapeSet), sightings: make([]int, len(library.literals))}
-	var spare *page
+	library := options.Patterns
+	s := survey{budget: limits, clues: library.clues(), filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<8)}
+	defer library.clueFilters.Put(s.filter)
+	s.sightings, s.worth = make([]int, len(s.clues.literals)), slices.Clone(s.clues.interest)
 	for _, p := range pages {
-		spare = s.admit(p)
+		s.admit(p)
 	}
 	for ctx.Err() == nil {
-		next, err := source.next(spare)
+		next, err := source.next()
 		if next == nil {
-			return append(s.best, s.tail...), err
+			pages = slices.Concat(s.marks, s.kept, s.recent)
+			slices.SortFunc(pages, func(a, b *page) int { return cmp.Compare(a.offset, b.offset) })
+			return pages, err
 		}
-		spare = s.admit(next)
+		s.admit(next)
 	}
 	return nil, ctx.Err()
 }
 
-// admit takes the next page, and returns the one that lost its place, if any.
-func (s *survey) admit(p *page) (dropped *page) {
-	interest, reach := s.rate(p.data), 1
-	if interest > stepEndInterest/2 {
-		reach = leadPages
+// admit takes the next page, and drops the least interesting one if there are too many.
+func (s *survey) admit(p *page) {
+	interest := s.rate(p)
+	p.interest, s.spill = max(interest, s.spill), min(interest*neighbourShare, patternInterest)
+	for _, before := range slices.Backward(s.recent) {
+		interest *= neighbourShare
+		before.interest = max(before.interest, interest)
 	}
-	// A block may start before the page that holds its literal, and end after it.
-	const neighbourShare = 0.9
-	p.interest = max(interest, s.spill)
-	s.spill = interest * neighbourShare
-	for _, before := range s.tail[max(0, len(s.tail)-reach):] {
-		before.interest = max(before.interest, s.spill)
+	if s.recent = append(s.recent, p); len(s.recent) <= s.tail {
+		return
 	}
-	if s.tail = append(s.tail, p); len(s.tail) <= tailPages {
-		return nil
+	s.kept = append(s.kept, s.recent[0])
+	if s.recent = slices.Delete(s.recent, 0, 1); len(s.kept) <= s.best {
+		return
 	}
-	s.best = append(s.best, s.tail[0])
-	if s.tail = slices.Delete(s.tail, 0, 1); len(s.best) <= bestPages {
-		return nil
-	}
-	dropped = slices.MinFunc(s.best, func(a, b *page) int {
-		return cmp.Or(cmp.Compare(a.interest, b.interest), b.index-a.index)
+	dropped := slices.MinFunc(s.kept, func(a, b *page) int {
+		return cmp.Or(cmp.Compare(a.interest, b.interest), cmp.Compare(b.offset, a.offset))
 	})
-	s.best = slices.DeleteFunc(s.best, func(p *page) bool { return p == dropped })
-	return dropped
+	s.kept = slices.DeleteFunc(s.kept, func(p *page) bool { return p == dropped })
+	s.bar = dropped.interest
+	s.keepMarks(dropped)
+	recycle(dropped)
 }
 
-// rate gives a page the interest of its best line: one of a new shape, with a weighty literal that few
-// lines held before.
-func (s *survey) rate(data []byte) (interest float64) {
-	lineEnd, novel := 0, false
-	for _, h := range s.filter.find(data) {
-		weight := s.interests[h.literal]
-		if weight <= 0 {
+func (s *survey) keepMarks(p *page) {
+	number, counted := p.firstLine, 0
+	for _, mark := range p.marks[:min(len(p.marks), maxMarks-len(s.marks))] {
+		number, counted = number+bytes.Count(p.data[counted:mark[0]], []byte{'\n'}), mark[0]
+		s.marks = append(s.marks, &page{data: bytes.Clone(p.data[mark[0]:mark[1]]), firstLine: number, offset: p.offset + int64(mark[0])})
+	}
+}
+
+// rate gives a page the interest of its best line: one of a new shape, with a weighty clue that few lines
+// held before.
+func (s *survey) rate(p *page) (interest float64) {
+	start, end, novel := 0, 0, false
+	for _, h := range s.filter.find(p.data) {
+		marks, worth := s.clues.marks[h.literal] && len(s.marks) < maxMarks, s.worth[h.literal]
+		if !marks && worth <= max(interest, s.bar) {
 			continue
 		}
-		if at := int(h.end); at > lineEnd {
-			start := bytes.LastIndexByte(data[:at], '\n') + 1
-			if lineEnd = at + bytes.IndexByte(data[at:], '\n'); lineEnd < at {
-				lineEnd = len(data)
+		if at := int(h.end); at > end {
+			start = end + bytes.LastIndexByte(p.data[end:at], '\n') + 1
+			if end = at + bytes.IndexByte(p.data[at:], '\n') + 1; end == at {
+				end = len(p.data)
 			}
-			const around = 120
-			novel = s.shapes.add(shapeOf(data[max(start, at-around):min(lineEnd, at+around)]))
+			const around = 60
+			novel = s.shapes.add(shapeOf(p.data[max(start, at-around):min(end, at+around)]))
+		}
+		if line := [2]int{start, end}; marks && end-start < 2*maxLineBytes && (p.marks == nil || p.marks[len(p.marks)-1] != line) {
+			p.marks = append(p.marks, line)
 		}
 		if novel {
+			interest = max(interest, worth)
 			s.sightings[h.literal]++
-			if weight > interest {
-				interest = max(interest, weight/(1+math.Log2(float64(s.sightings[h.literal]))/4))
-			}
+			s.worth[h.literal] = s.clues.interest[h.literal] / (1 + math.Log2(float64(1+s.sightings[h.literal]))/4)
 		}
 	}
 	return interest
