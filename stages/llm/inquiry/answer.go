@@ -58,8 +58,6 @@ type answer struct {
 	cut       bool
 }
 
-type edit struct{ path, search, replace string }
-
 type toolCall struct {
 	name      string
 	arguments any

@@ -1,0 +1,94 @@
+package inquiry
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// edit is a search and replace, which small models write far more reliably than a diff.
+type edit struct{ path, search, replace string }
+
+// apply replaces the one place that the edit names: whole lines at any indentation, or else a part of a line.
+func (e edit) apply(content string) (string, error) {
+	search, replace := editLines(e.search), editLines(e.replace)
+	if len(search) == 0 {
+		return "", errors.New(`"search" is empty`)
+	}
+	body, hasBOM := strings.CutPrefix(content, byteOrderMark)
+	if hasBOM {
+		changed, err := e.apply(body)
+		return byteOrderMark + changed, err
+	}
+	lines := strings.SplitAfter(content, "\n")
+	same := func(a, b string) bool { return strings.TrimSpace(a) == strings.TrimSpace(b) }
+	var matches []int
+	for at := 0; at+len(search) <= len(lines); at++ {
+		if slices.EqualFunc(lines[at:at+len(search)], search, same) {
+			matches = append(matches, at)
+		}
+	}
+	if len(matches) == 1 {
+		start, end := matches[0], matches[0]+len(search)
+		text := strings.Join(reindented(replace, search, lines[start:end]), cmp.Or(lineEnd(lines[start]), lineEnd(lines[0]), "\n"))
+		if len(replace) > 0 {
+			text += lineEnd(lines[end-1])
+		}
+		return strings.Join(slices.Replace(lines, start, end, text), ""), nil
+	}
+	newline := cmp.Or(lineEnd(lines[0]), "\n")
+	exact := strings.Join(search, newline)
+	switch count := strings.Count(content, exact); {
+	case count == 1:
+		return strings.Replace(content, exact, strings.Join(replace, newline), 1), nil
+	case count+len(matches) == 0:
+		return "", fmt.Errorf("there is no text %.120q: copy it exactly from the file", e.search)
+	}
+	return "", fmt.Errorf("the text %.120q is in more than one place: add a line that tells them apart", e.search)
+}
+
+const byteOrderMark = "\ufeff"
+
+func lineEnd(line string) string { return line[len(strings.TrimRight(line, "\r\n")):] }
+
+func editLines(text string) []string {
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	return strings.Split(strings.Trim(strings.ReplaceAll(text, "\r\n", "\n"), "\n"), "\n")
+}
+
+func margin(line string) string { return line[:max(indent(line), 0)] }
+
+// reindented gives the new lines the indentation that the model's quotation of the old ones lost.
+func reindented(replace, search, found []string) []string {
+	quoted, actual := margin(search[0]), margin(found[0])
+	if len(replace) == 0 || margin(replace[0]) == actual {
+		return replace
+	}
+	lines := slices.Clone(replace)
+	shifted := len(lines)
+	if quoted == "" && onlyFirstIsBare(replace, search, found) {
+		shifted = 1
+	}
+	for i, line := range lines[:shifted] {
+		if indent(line) >= 0 {
+			lines[i] = actual + strings.TrimPrefix(line, quoted)
+		}
+	}
+	return lines
+}
+
+// onlyFirstIsBare reports whether the model began at the first word, and indented the other lines as the file does.
+func onlyFirstIsBare(replace, search, found []string) bool {
+	if len(search) > 1 && indent(search[1]) >= 0 {
+		return margin(search[1]) == margin(found[1])
+	}
+	least := indent(found[0])
+	if len(replace) > 1 && strings.ContainsAny(replace[0][max(len(replace[0])-1, 0):], ":{") && indent(replace[1]) <= least {
+		return false // the body of the block would not be inside it
+	}
+	return !slices.ContainsFunc(replace[1:], func(line string) bool { return indent(line) >= 0 && indent(line) < least })
+}
