@@ -144,7 +144,7 @@ func answerIn(f fields) answer {
 		category:       member(f.text("category"), rules.Categories, rules.Unknown),
 		confidence:     member(f.text("confidence"), rules.Confidences, rules.Low),
 		patch:          f.text("patchdiff", "patch", "diff"),
-		command:        strings.Trim(f.text("shellfix"), " \t\r\n"),
+		command:        strings.TrimSpace(f.text("shellfix")),
 	}
 	for _, item := range f.list("edits") {
 		e := fieldsOf(item)

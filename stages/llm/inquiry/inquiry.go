@@ -187,6 +187,7 @@ func (q *Inquiry) explore(ctx context.Context, reply llm.Reply, calls []toolCall
 // conclude makes the diagnosis. A non-nil unusable says why the answer's patch was left out.
 func (q *Inquiry) conclude(ctx context.Context, session *llm.Session, a answer, patch string, unusable error) Finding {
 	failure := q.brief.failure
+	dir := path.Dir(failure.FilePath)
 	d := pipeline.Diagnosis{
 		Category: a.category, Confidence: a.confidence, Author: pipeline.ByPrimaryModel, Language: cmp.Or(failure.Diagnosis.Language, failure.Language),
 		PlainEnglish: tools.Clip(a.plainEnglish, proseBytes), FixExplanation: tools.Clip(a.fixExplanation, proseBytes), PatchDiff: patch,
@@ -203,11 +204,11 @@ func (q *Inquiry) conclude(ctx context.Context, session *llm.Session, a answer, 
 		finding.note("No fix from the model is used: %v.", unusable)
 	case mask.Present(a.command) && patch == "":
 		finding.note("No fix from the model is used: %v.", errMasked)
-	case patch == "":
-		d.ShellFix = a.command
+	case patch == "" && a.command != "":
+		d.ShellFix, d.FixDir = a.command, q.folderFor(ctx, a.command, dir)
 	}
 	var doubt string
-	if d.Verification, doubt = q.verification(ctx, d, path.Dir(failure.FilePath)); doubt != "" {
+	if d.Verification, doubt = q.verification(ctx, d, dir); doubt != "" {
 		finding.note("The model's fix is not supported: %s.", doubt)
 	}
 	d.Evidence = q.evidence

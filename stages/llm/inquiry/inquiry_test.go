@@ -111,6 +111,14 @@ func TestAnswersOnTheFastPath(t *testing.T) {
 	}
 }
 
+func TestAnInstallRunsBesideItsManifest(t *testing.T) {
+	project := map[string]string{"web/package.json": `{"dependencies": {"left-pad": "1"}}`, "web/src/app.js": "start()\n"}
+	finding, _, err := run(t, inquire(t, project, failureAt("web/src/app.js", 1)), "", answerWith(object{"shell_fix": "npm install left-pad@1"}))
+	if d := finding.Diagnosis; err != nil || d.FixDir != "web" || d.Verification != pipeline.Supported {
+		t.Errorf("%+v, %v", d, err)
+	}
+}
+
 func TestEnumsAreChecked(t *testing.T) {
 	for given, want := range map[[2]string][2]string{{"real_bug", "HIGH"}: {"Real Bug", "High"}, {"Gremlins", "Certain"}: {"Unknown", "Low"}} {
 		a, _ := parse(llm.Reply{Message: llm.Message{Content: answerText(object{"category": given[0], "confidence": given[1]})}})

@@ -54,7 +54,7 @@ func gather(ctx context.Context, project tools.Project, failure *pipeline.Failur
 	for _, p := range g.places {
 		paths = append(paths, p.file.Path)
 	}
-	if b.gitDiff = project.Tree.Diff(ctx, paths...); len(paths) == 0 {
+	if b.gitDiff = project.Diff(ctx, paths); len(paths) == 0 {
 		b.files = project.Visible(ctx, filesListed, func(name string) bool { return strings.Count(name, "/") < 2 && name[0] != '.' })
 	}
 	return b

@@ -96,6 +96,21 @@ func (r *record) doubtCommand(ctx context.Context, command, dir string) string {
 	return ""
 }
 
+// folderFor is where a command runs: beside the manifest of the package manager that it starts, unless it
+// names a file, which the model knows by its path from the root.
+func (r *record) folderFor(ctx context.Context, command, dir string) string {
+	words := strings.Fields(command)
+	if slices.ContainsFunc(words, func(word string) bool { return word != "." && r.project.Tree.Exists(path.Clean(word)) }) {
+		return ""
+	}
+	for _, manifest := range r.project.Manifests(ctx, dir) {
+		if manifest.Dir != "." && slices.Contains(words, manifest.Manager) {
+			return manifest.Dir
+		}
+	}
+	return ""
+}
+
 // mentions reports whether the source that was read has the name, or imports the Python package of that name.
 func (r *record) mentions(name string) bool {
 	same := func(other string) bool { return deps.Python.Normalize(other) == deps.Python.Normalize(name) }

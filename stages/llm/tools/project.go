@@ -72,20 +72,29 @@ func (p Project) Open(ctx context.Context, name string) (*File, error) {
 		return nil, errors.New("it is not a text file")
 	}
 	text := strings.ReplaceAll(strings.TrimPrefix(string(content), "\ufeff"), "\r\n", "\n")
+	if holdsKey(content) {
+		text = mask.Text(text)
+	}
 	return &File{Path: name, Content: string(content), Lines: strings.Split(strings.TrimSuffix(text, "\n"), "\n")}, nil
+}
+
+// holdsKey reports whether a file has a private key, whose middle lines cannot be recognised apart from the whole.
+func holdsKey(content []byte) bool { return bytes.Contains(content, []byte("PRIVATE KEY")) }
+
+// Diff gives the uncommitted changes to those of the files that can be masked a hunk at a time.
+func (p Project) Diff(ctx context.Context, names []string) string {
+	return p.Tree.Diff(ctx, slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		content, _ := p.Tree.ReadFile(name) // a deleted file is shown whole
+		return holdsKey(content)
+	})...)
 }
 
 // Excerpt returns those of the lines from first to last that the file has.
 func (f *File) Excerpt(first, last int) Excerpt {
 	first = min(max(first, 1), len(f.Lines))
 	last = min(max(last, first), len(f.Lines))
-	lines := f.Lines
-	// Lines from the middle of a key can be recognised only within the whole.
-	if strings.Contains(f.Content, "PRIVATE KEY") {
-		lines = strings.Split(mask.Text(strings.Join(lines, "\n")), "\n")
-	}
 	shown := make([]string, 0, last-first+1)
-	for _, line := range lines[first-1 : last] {
+	for _, line := range f.Lines[first-1 : last] {
 		shown = append(shown, Clip(line, maxLineBytes))
 	}
 	return Excerpt{File: f, First: first, Last: last, Text: strings.Join(shown, "\n")}

@@ -45,7 +45,7 @@ func (p Project) gitDiff(ctx context.Context, args arguments) (Result, error) {
 		_, isChanged := slices.BinarySearch(changed, name)
 		return isChanged && within(name, dir)
 	})
-	text := cmp.Or(p.Tree.Diff(ctx, names...), "There are no uncommitted changes.")
+	text := cmp.Or(p.Diff(ctx, names), "There are no uncommitted changes.")
 	return Result{Text: text, Fact: fmt.Sprintf("read the uncommitted changes to %d files", len(names))}, nil
 }
 

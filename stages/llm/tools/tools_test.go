@@ -93,13 +93,15 @@ func TestTools(t *testing.T) {
 func TestNoToolShowsWhatIsPrivate(t *testing.T) {
 	const private = "def hidden(): return 'marmalade'\n"
 	outside := testkit.Project(t, map[string]string{"outside.py": private})
-	keyBody := strings.Repeat("marmaladeAAAABBBBCCCCDDDD\n", 5)
+	keyBody := strings.Repeat("marmaladeAAAABBBBCCCCDDDD\n", 20)
+	config := "API_KEY = 'marmalade123'\nPEM = '''-----BEGIN RSA PRIVATE KEY-----\n" + keyBody + "-----END RSA PRIVATE KEY-----'''\n"
 	root := repository(t, map[string]string{
 		".gitignore": "local*\n", "local.py": private, ".env": "A=1\n", "was_tracked.py": private,
-		"config.py": "API_KEY = 'marmalade123'\nPEM = '''-----BEGIN RSA PRIVATE KEY-----\n" + keyBody + "-----END RSA PRIVATE KEY-----'''\n",
+		"config.py": config,
 	})
 	write(t, root, ".env", private)
 	write(t, root, ".gitignore", "local*\nwas_tracked.py\n")
+	write(t, root, "config.py", strings.Replace(config, keyBody, keyBody[:len(keyBody)/2]+"changed\n"+keyBody[len(keyBody)/2:], 1))
 	testkit.Git(t, root, "rm", "-q", "--cached", "was_tracked.py")
 	for link, target := range map[string]string{"to_ignored.py": "local.py", "to_env.py": ".env", "to_outside.py": filepath.Join(outside, "outside.py"), "requirements.txt": "local.py"} {
 		if err := os.Symlink(target, filepath.Join(root, link)); err != nil {
