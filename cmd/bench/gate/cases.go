@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"exitzero/stages/policy/receipt"
+)
+
+const policyHeader = `version = 1
+plugins = ["exitzero_verify", "exitzero_harness"]
+`
+
+const pythonChecks = `checks = [
+  {id = "syntax", kind = "python.syntax", paths = ["src/**/*.py", "tests/**/*.py"]},
+  {id = "imports", kind = "python.imports", paths = ["src/**/*.py", "tests/**/*.py"], options = {roots = ["src"]}},
+  {id = "test-quality", kind = "python.test-quality", paths = ["tests/**/*.py"]},
+]
+`
+
+// class is a fifth of a module of about 130 lines.
+const class = `
+
+class Ledger%[1]d:
+    """Keeps the totals of account group %[1]d."""
+
+    def __init__(self, name: str, limit: int = %[1]d) -> None:
+        self.name = name
+        self.limit = limit
+        self.entries: dict[str, list[int]] = {}
+
+    def add(self, key: str, *amounts: int, strict: bool = False) -> int:
+        bucket = self.entries.setdefault(key, [])
+        for index, amount in enumerate(amounts):
+            if strict and not 0 <= amount <= self.limit:
+                raise ValueError(f"{self.name}: entry {index} is {amount!r}")
+            bucket.append(scale(amount, len(bucket) + 1))
+        return sum(value for value in bucket if value > 0)
+
+    def save(self, folder: str) -> bool:
+        try:
+            with open(os.path.join(folder, self.name + ".json"), "w") as file:
+                json.dump({k: sorted(v) for k, v in self.entries.items()}, file)
+        except OSError:
+            return False
+        return True
+`
+
+const test = `
+
+def test_ledger_%[1]d_adds_up() -> None:
+    ledger = module.Ledger%[1]d("cash")
+    assert ledger.add("rent", 1, 2) == 5
+    assert ledger.entries == {"rent": [1, 4]}
+`
+
+func repeated(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format, i)
+	}
+	return text.String()
+}
+
+// pythonProject has count files, of which every fifth is a test.
+func pythonProject(count int) map[string]string {
+	files := map[string]string{
+		"exitzero.toml": policyHeader + pythonChecks,
+		"src/common.py": "def scale(amount: int, factor: int) -> int:\n    return amount * factor\n",
+	}
+	for i := 1; i < count; i++ {
+		if i%5 == 4 {
+			files[fmt.Sprintf("tests/p%d/test_m%d.py", i/50, i)] = fmt.Sprintf("import p%d.m%d as module\n", i/50, i-1) + repeated(test, 5)
+		} else {
+			files[fmt.Sprintf("src/p%d/m%d.py", i/50, i)] = "import json\nimport os\n\nfrom common import scale\n" + repeated(class, 5)
+		}
+	}
+	return files
+}
+
+// project writes files into a new folder.
+func (b *bench) project(name string, files map[string]string) (string, error) {
+	dir := filepath.Join(b.dir, name)
+	for rel, content := range files {
+		path := filepath.Join(dir, rel)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(path), 0o777), os.WriteFile(path, []byte(content), 0o666)); err != nil {
+			return "", err
+		}
+	}
+	time.Sleep(2 * time.Second) // younger files are hashed twice, as their timestamps cannot be trusted
+	return dir, nil
+}
+
+func (b *bench) pythonFiles(count int) error {
+	name := fmt.Sprintf("%d files", count)
+	dir, err := b.project(fmt.Sprint("python-", count), pythonProject(count))
+	if err != nil {
+		return err
+	}
+	// Both programs accept the Python tool's section.
+	if _, err := execute(dir, cmp.Or(b.pythonTool, b.exitzero), "init", "--sync"); err != nil {
+		return err
+	}
+	return cmp.Or(
+		b.compare(name, dir, []string{"check"}, peer{"Python exitzero", []string{b.pythonTool, "check"}}),
+		b.compare(name+", --reuse", dir, []string{"check", "--reuse"}, peer{"Python exitzero --reuse", []string{b.pythonTool, "check", "--reuse"}}))
+}
+
+// noOps times the overhead on ten commands that do nothing, run in parallel.
+func (b *bench) noOps() error {
+	dir, err := b.project("no-ops", map[string]string{
+		".gitignore":    "/.exitzero/\n",
+		"exitzero.toml": policyHeader + repeated("[[checks]]\nid = 'c%d'\nkind = 'command'\nparallel = true\noptions.argv = ['true']\n", 10),
+		"lefthook.yml":  "no_auto_install: true\npre-commit:\n  parallel: true\n  commands:\n" + repeated("    c%d: {run: 'true'}\n", 10),
+		".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n" +
+			repeated("  - {id: c%[1]d, name: c%[1]d, entry: 'true', language: system, pass_filenames: false, always_run: true, priority: 0}\n", 10),
+	})
+	if err != nil {
+		return err
+	}
+	for _, argv := range [][]string{{b.exitzero, "init", "--sync"}, {"git", "init"}, {"git", "add", "."}} {
+		if _, err := execute(dir, argv...); err != nil {
+			return err
+		}
+	}
+	peers := []peer{{"prek", []string{b.prek, "run"}}, {"lefthook", []string{b.lefthook, "run", "pre-commit"}}}
+	return cmp.Or(
+		b.compare("10 no-op commands", dir, []string{"check"}, peers...),
+		b.compare("10 no-op commands, pre-commit", dir, []string{"hooks", "run", "--slot", "pre-commit"}, peers...))
+}
+
+// manyReceipts compares a project that has 10,000 receipts with its twin that has none.
+func (b *bench) manyReceipts() error {
+	var dirs [2]string
+	for i := range dirs {
+		files := pythonProject(20)
+		for range i * 10_000 {
+			files[receipt.Dir+"/"+receipt.NewID()+".json"] = "{}\n"
+		}
+		var err error
+		if dirs[i], err = b.project(fmt.Sprint("receipts-", i), files); err == nil {
+			_, err = execute(dirs[i], b.exitzero, "init", "--sync")
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return b.compare("20 files, --reuse, 10000 receipts", dirs[1], []string{"check", "--reuse"},
+		peer{"itself, without them", []string{b.exitzero, "--root", dirs[0], "check", "--reuse"}})
+}

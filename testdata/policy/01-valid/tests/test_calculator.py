@@ -1,0 +1,5 @@
+from calculator import add
+
+
+def test_add() -> None:
+    assert add(2, 3) == 5

@@ -1,0 +1,3 @@
+import quickledger_pro
+
+print(quickledger_pro)

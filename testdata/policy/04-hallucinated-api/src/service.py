@@ -1,0 +1,2 @@
+def start() -> None:
+    print("started")

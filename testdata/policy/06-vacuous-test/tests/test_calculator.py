@@ -1,0 +1,2 @@
+def test_add() -> None:
+    assert True
