@@ -31,5 +31,4 @@ steps:
               - validate # runs the check flow again
             undo: revert
           - remember
-  - recheck # the last receipt describes the tree as it is left
 finally: [report]

@@ -40,7 +40,6 @@ func (e *Env) policyStages() []pipeline.Stage {
 		define("receipt", pipeline.Runs, loaded, sealed, "settles the requirements and the verdict, and writes the receipt", writeReceipt),
 		define("failed-output", pipeline.Reads, sealed, values{pipeline.LogValue}, "takes the output of the failed command checks as the logs", failedOutput),
 		define("blockers", pipeline.Reads, sealed, values{pipeline.LogValue}, "takes all that fails the policy as the logs, and the policy as the proof of a fix", e.blockers),
-		define("recheck", pipeline.Runs, sealed, nil, "after fixes, gives the verdict on the tree as it is left", e.recheck),
 	}
 }
 

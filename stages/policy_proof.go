@@ -8,7 +8,7 @@ import (
 	"exitzero/pipeline"
 )
 
-func (e *Env) blockers(_ context.Context, st *pipeline.State) pipeline.Result {
+func (e *Env) blockers(ctx context.Context, st *pipeline.State) pipeline.Result {
 	first := st.Policy
 	if first.Receipt.Status != pipeline.CheckFailed {
 		return pipeline.Halted("nothing to fix: the verdict is %s", first.Receipt.Status)
@@ -21,6 +21,8 @@ func (e *Env) blockers(_ context.Context, st *pipeline.State) pipeline.Result {
 		}
 		return again.Gate.Evidence(), nil
 	}}
+	// Unlike a revert, the last check should stop when the user interrupts, so it keeps this context.
+	st.OnSettle(func(context.Context) error { return e.recheck(ctx, st) })
 	return pipeline.Done("findings: %d", len(first.Receipt.Findings))
 }
 
@@ -42,17 +44,18 @@ func (e *Env) checkAgain(ctx context.Context, first *pipeline.PolicyRun) (*pipel
 	return run.Policy, nil
 }
 
-// recheck needs no new run when no fix was tried, or when the last proof passed and its fix was kept.
-func (e *Env) recheck(ctx context.Context, st *pipeline.State) pipeline.Result {
+// recheck gives the verdict on the tree as it is left, once unproved fixes have been put back. It needs
+// no new run when no fix was tried, or when the last proof passed and its fix was kept.
+func (e *Env) recheck(ctx context.Context, st *pipeline.State) error {
 	run := st.Policy
-	if len(run.Reruns) == 0 {
-		return pipeline.Skipped("no fix was tried")
+	if len(run.Reruns) == 0 || ctx.Err() != nil {
+		return nil
 	}
 	if st.ExitCode != 0 || run.Reruns[len(run.Reruns)-1].ExitCode != 0 {
 		if _, err := e.checkAgain(ctx, run); err != nil {
-			return pipeline.Failed("%v", err)
+			return err
 		}
 	}
 	run.Receipt = run.Reruns[len(run.Reruns)-1]
-	return pipeline.Done("%s: %s", run.Receipt.Status, run.Receipt.Path.Value)
+	return nil
 }

@@ -2,6 +2,7 @@ package policy
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"path"
@@ -128,7 +129,7 @@ func (g *Gate) hashSetup() (map[string]string, error) {
 		content, err := fileset.Read(g.setup, rel)
 		if err == nil {
 			digests[path.Clean(rel)] = fileset.Digest(content)
-		} else if !fileset.IsMissing(err) {
+		} else if !fileset.IsMissing(err) && !errors.Is(err, fileset.ErrNotFile) {
 			return nil, err
 		}
 	}

@@ -11,6 +11,8 @@ import (
 	"exitzero/stages/policy/receipt"
 )
 
+const quickRounds = 21
+
 const policyHeader = `version = 1
 plugins = ["exitzero_verify", "exitzero_harness"]
 `
@@ -102,12 +104,13 @@ func (b *bench) pythonFiles(count int) error {
 		return err
 	}
 	// Both programs accept the Python tool's section.
-	if _, err := execute(dir, cmp.Or(b.pythonTool, b.exitzero), "init", "--sync"); err != nil {
+	if err := execute(dir, cmp.Or(b.pythonTool, b.exitzero), "init", "--sync"); err != nil {
 		return err
 	}
+	rounds := min(quickRounds, max(1, 10_000/count))
 	return cmp.Or(
-		b.compare(name, dir, []string{"check"}, peer{"Python exitzero", []string{b.pythonTool, "check"}}),
-		b.compare(name+", --reuse", dir, []string{"check", "--reuse"}, peer{"Python exitzero --reuse", []string{b.pythonTool, "check", "--reuse"}}))
+		b.compare(name, dir, rounds, []string{"check"}, peer{"Python exitzero", []string{b.pythonTool, "check"}}),
+		b.compare(name+", --reuse", dir, rounds, []string{"check", "--reuse"}, peer{"Python exitzero --reuse", []string{b.pythonTool, "check", "--reuse"}}))
 }
 
 // noOps times the overhead on ten commands that do nothing, run in parallel.
@@ -123,14 +126,14 @@ func (b *bench) noOps() error {
 		return err
 	}
 	for _, argv := range [][]string{{b.exitzero, "init", "--sync"}, {"git", "init"}, {"git", "add", "."}} {
-		if _, err := execute(dir, argv...); err != nil {
+		if err := execute(dir, argv...); err != nil {
 			return err
 		}
 	}
 	peers := []peer{{"prek", []string{b.prek, "run"}}, {"lefthook", []string{b.lefthook, "run", "pre-commit"}}}
 	return cmp.Or(
-		b.compare("10 no-op commands", dir, []string{"check"}, peers...),
-		b.compare("10 no-op commands, pre-commit", dir, []string{"hooks", "run", "--slot", "pre-commit"}, peers...))
+		b.compare("10 no-op commands", dir, quickRounds, []string{"check"}, peers...),
+		b.compare("10 no-op commands, pre-commit", dir, quickRounds, []string{"hooks", "run", "--slot", "pre-commit"}, peers...))
 }
 
 // manyReceipts compares a project that has 10,000 receipts with its twin that has none.
@@ -143,12 +146,12 @@ func (b *bench) manyReceipts() error {
 		}
 		var err error
 		if dirs[i], err = b.project(fmt.Sprint("receipts-", i), files); err == nil {
-			_, err = execute(dirs[i], b.exitzero, "init", "--sync")
+			err = execute(dirs[i], b.exitzero, "init", "--sync")
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return b.compare("20 files, --reuse, 10000 receipts", dirs[1], []string{"check", "--reuse"},
+	return b.compare("20 files, --reuse, 10000 receipts", dirs[1], quickRounds, []string{"check", "--reuse"},
 		peer{"itself, without them", []string{b.exitzero, "--root", dirs[0], "check", "--reuse"}})
 }

@@ -1,13 +1,11 @@
 // Command gate times `exitzero check` as a whole process, beside its peers in the same run.
 //
-//	go run ./cmd/bench/gate -exitzero ./exitzero -python-tool VENV/bin/exitzero
+//	go run ./cmd/bench/gate -python-tool VENV/bin/exitzero
 //
 // A peer that is not installed is left out.
 package main
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -19,29 +17,23 @@ import (
 	"strings"
 	"time"
 
-	"exitzero/stages/proc"
+	"exitzero/cmd/bench/measure"
 
 	"github.com/jedib0t/go-pretty/v6/table"
 )
 
-// slowEnough is the time after which a command is not run again.
-const slowEnough = 20 * time.Second
-
 type bench struct {
 	exitzero, pythonTool, prek, lefthook string
-	runs                                 int
 	dir                                  string
 	results                              table.Writer
 }
 
 func main() {
 	b := &bench{results: table.NewWriter()}
-	flag.StringVar(&b.exitzero, "exitzero", "./exitzero", "the program to time")
 	flag.StringVar(&b.pythonTool, "python-tool", "python-exitzero", "the Python exitzero")
 	flag.StringVar(&b.prek, "prek", "prek", "prek")
 	flag.StringVar(&b.lefthook, "lefthook", "lefthook", "lefthook's own binary, not a launcher")
-	flag.IntVar(&b.runs, "runs", 15, "the most runs of each command")
-	flag.StringVar(&b.dir, "keep", "", "make the projects in this new `folder` and leave them there")
+	flag.StringVar(&b.dir, "keep", "", "make the projects in this new absolute `folder` and leave them there")
 	sizes := flag.String("sizes", "20,2000,20000", "the numbers of Python files")
 	flag.Parse()
 	if err := b.run(*sizes); err != nil {
@@ -52,19 +44,24 @@ func main() {
 }
 
 func (b *bench) run(sizes string) (err error) {
-	for _, program := range []*string{&b.exitzero, &b.pythonTool, &b.prek, &b.lefthook} {
-		if *program, _ = exec.LookPath(*program); *program != "" {
-			*program, _ = filepath.Abs(*program)
+	for _, program := range []*string{&b.pythonTool, &b.prek, &b.lefthook} {
+		path, err := exec.LookPath(*program)
+		if err != nil {
+			fmt.Printf("%s is not installed, so it is left out.\n\n", *program)
+		} else if path, err = filepath.Abs(path); err != nil {
+			return err
 		}
-	}
-	if b.exitzero == "" {
-		return errors.New("build exitzero first, or name it with -exitzero")
+		*program = path
 	}
 	if b.dir == "" {
 		if b.dir, err = os.MkdirTemp("", "exitzero-bench-"); err != nil {
 			return err
 		}
 		defer os.RemoveAll(b.dir)
+	}
+	b.exitzero = filepath.Join(b.dir, "exitzero")
+	if err := measure.Build("./cmd/exitzero", b.exitzero); err != nil {
+		return err
 	}
 	b.results.AppendHeader(table.Row{"Case", "exitzero", "Peer", "Peer's time", "Ratio"})
 	for size := range strings.SplitSeq(sizes, ",") {
@@ -85,49 +82,31 @@ type peer struct {
 	argv []string
 }
 
-func (b *bench) compare(name, dir string, ours []string, peers ...peer) error {
-	own, err := b.median(dir, append([]string{b.exitzero}, ours...))
+// compare times commands that must all pass. The warm-up round leaves the receipt that --reuse needs.
+func (b *bench) compare(name, dir string, rounds int, ours []string, peers ...peer) error {
+	peers = slices.DeleteFunc(slices.Clone(peers), func(p peer) bool { return p.argv[0] == "" })
+	commands := []measure.Command{{Argv: append([]string{b.exitzero}, ours...), Dir: dir}}
+	for _, p := range peers {
+		commands = append(commands, measure.Command{Argv: p.argv, Dir: dir})
+	}
+	timings, err := measure.Compare(rounds, commands...)
 	if err != nil {
 		return err
 	}
-	for _, p := range peers {
-		row := table.Row{name, milliseconds(own), p.name, "not installed", ""}
-		if p.argv[0] != "" {
-			theirs, err := b.median(dir, p.argv)
-			if err != nil {
-				return err
-			}
-			row[3], row[4] = milliseconds(theirs), fmt.Sprintf("%.1fx", float64(theirs)/float64(own))
-		}
-		b.results.AppendRow(row)
+	own := timings[0].Wall
+	if len(peers) == 0 {
+		b.results.AppendRow(table.Row{name, milliseconds(own), "none installed"})
+	}
+	for i, p := range peers {
+		theirs := timings[i+1].Wall
+		b.results.AppendRow(table.Row{name, milliseconds(own), p.name, milliseconds(theirs), fmt.Sprintf("%.1fx", float64(theirs)/float64(own))})
 	}
 	return nil
 }
 
 func milliseconds(d time.Duration) string { return fmt.Sprintf("%.1f ms", d.Seconds()*1000) }
 
-// median times a command that must pass, after one run that warms the file cache and leaves a receipt.
-func (b *bench) median(dir string, argv []string) (time.Duration, error) {
-	if _, err := execute(dir, argv...); err != nil {
-		return 0, err
-	}
-	var times []time.Duration
-	for start := time.Now(); len(times) == 0 || len(times) < b.runs && time.Since(start) < slowEnough; {
-		took, err := execute(dir, argv...)
-		if err != nil {
-			return 0, err
-		}
-		times = append(times, took)
-	}
-	slices.Sort(times)
-	return times[len(times)/2], nil
-}
-
-func execute(dir string, argv ...string) (time.Duration, error) {
-	var output bytes.Buffer
-	execution, err := proc.Run(context.Background(), proc.Command{Argv: argv, Dir: dir, Stdout: &output, Stderr: &output})
-	if err == nil && execution.ExitCode != 0 {
-		err = fmt.Errorf("%s exited %d:\n%.2000s", strings.Join(argv, " "), execution.ExitCode, &output)
-	}
-	return execution.Duration, err
+func execute(dir string, argv ...string) error {
+	_, err := measure.Command{Argv: argv, Dir: dir}.Run()
+	return err
 }

@@ -43,7 +43,7 @@ type Policy struct {
 	Requirements []Requirement
 	// Harness is left as written, as its faults are the lint's findings and not errors.
 	Harness map[string]any
-	// ConfigFiles are the well-formed entries of harness.config_files.
+	// ConfigFiles are harness.config_files, if that is an array of strings.
 	ConfigFiles []string
 	// Fingerprint identifies the policy's meaning, whatever its comments and layout.
 	Fingerprint string
@@ -172,7 +172,7 @@ func (p *Policy) readRequirements() {
 func (p *Policy) readHarness() {
 	harness := p.Sub("harness")
 	p.Harness = harness.Values
-	if _, isList := List(p.Harness["config_files"]); isList {
+	if _, wellFormed := StringList(p.Harness["config_files"]); wellFormed {
 		p.ConfigFiles = harness.Strings("config_files", ValidatePath)
 	}
 }

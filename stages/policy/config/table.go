@@ -90,20 +90,14 @@ func (t *Table) Number(key string, fallback float64) float64 {
 
 // Strings reads an array of strings, each of which must pass validate. The result is never nil.
 func (t *Table) Strings(key string, validate func(string) error) []string {
-	texts := []string{}
-	items, ok := List(t.Accept(key))
-	for _, item := range items {
-		text, isString := item.(string)
-		if ok = ok && isString; !ok {
-			break
-		}
+	texts, ok := StringList(t.Accept(key))
+	if !ok && t.Has(key) {
+		t.Reject(key, `must be an array of strings; write %s = ["..."]`, key)
+	}
+	for _, text := range texts {
 		if err := validate(text); err != nil {
 			t.Reject(key, "%v", err)
 		}
-		texts = append(texts, text)
-	}
-	if !ok && t.Has(key) {
-		t.Reject(key, `must be an array of strings; write %s = ["..."]`, key)
 	}
 	return texts
 }
@@ -141,4 +135,18 @@ func List(value any) ([]any, bool) {
 		items[i] = table
 	}
 	return items, true
+}
+
+// StringList gives the items of a decoded array that holds only strings. They are never nil.
+func StringList(value any) ([]string, bool) {
+	items, isList := value.([]any)
+	texts := make([]string, len(items))
+	for i, item := range items {
+		text, isString := item.(string)
+		if !isString {
+			return []string{}, false
+		}
+		texts[i] = text
+	}
+	return texts, isList
 }

@@ -16,6 +16,9 @@ import (
 // MaxReadSize bounds a file that is read whole. Files that are only hashed may be of any size.
 const MaxReadSize = 64 << 20
 
+// ErrNotFile is the error of reading a folder, a pipe or a device.
+var ErrNotFile = errors.New("is not a regular file")
+
 // Source is a version of the project's files.
 type Source interface {
 	// Select lists the regular files of each group, sorted by Compare.
@@ -60,7 +63,7 @@ func ReadSelected(source Source, rel string) ([]byte, error) {
 	if onDisk, ok := file.(*os.File); ok {
 		info, err := onDisk.Stat()
 		if err != nil || !info.Mode().IsRegular() {
-			return nil, fileError(rel, errors.New("is not a regular file"))
+			return nil, fileError(rel, ErrNotFile)
 		}
 		content.Grow(int(min(info.Size(), MaxReadSize)) + bytes.MinRead)
 	}

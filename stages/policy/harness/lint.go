@@ -101,10 +101,11 @@ func (l *linter) harnessKeys() {
 	for _, key := range unknownKeys(l.policy.Harness, known...) {
 		l.reportPolicy(ConfigRule, []any{key}, "harness.%s is not a known key%s", key, rules.Suggest(key, known))
 	}
-	for _, key := range known {
-		if _, isList := config.List(l.policy.Harness[key]); !isList && l.policy.Harness[key] != nil {
-			l.reportPolicy(ConfigRule, []any{key}, "harness.%s must be an array", key)
-		}
+	if _, ok := config.StringList(l.policy.Harness["config_files"]); !ok && has(l.policy.Harness, "config_files") {
+		l.reportPolicy(ConfigRule, []any{"config_files"}, "harness.config_files must be an array of paths")
+	}
+	if _, ok := config.List(l.policy.Harness["rules"]); !ok && has(l.policy.Harness, "rules") {
+		l.reportPolicy(ConfigRule, []any{"rules"}, "harness.rules must be an array of tables")
 	}
 }
 

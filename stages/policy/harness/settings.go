@@ -125,7 +125,7 @@ func (s settingsLint) flatEntry(where string, entry object) {
 // nestedEntry checks a group of hooks as Claude Code writes it.
 func (s settingsLint) nestedEntry(where string, entry object) {
 	s.onlyKeys(where, entry, "matcher", "hooks", "disabled")
-	if has(entry, "matcher") && !is[string](entry["matcher"]) {
+	if _, ok := entry["matcher"].(string); !ok && has(entry, "matcher") {
 		s.reject(where+".matcher", "must be a string")
 	}
 	items, _ := entry["hooks"].([]any)
@@ -134,12 +134,15 @@ func (s settingsLint) nestedEntry(where string, entry object) {
 	}
 	for i, raw := range items {
 		where := fmt.Sprintf("%s.hooks[%d]", where, i)
-		item, _ := raw.(object)
-		if item["type"] != "command" {
-			s.reject(where, `must be an object whose type is "command"`)
+		item, isObject := raw.(object)
+		if !isObject {
+			s.reject(where, "must be an object")
 			continue
 		}
 		s.onlyKeys(where, item, "type", "command", "timeout")
+		if has(item, "type") && item["type"] != "command" {
+			s.reject(where+".type", `must be "command"`)
+		}
 		s.command(where, item)
 	}
 }
@@ -156,6 +159,9 @@ func (s settingsLint) command(where string, entry object) {
 		return
 	}
 	program := strings.Fields(entry["command"].(string))[0]
+	if quote := program[:1]; (quote == `"` || quote == "'") && strings.HasSuffix(program, quote) {
+		program = strings.Trim(program, quote)
+	}
 	if !strings.HasPrefix(program, "./") || strings.ContainsAny(program, "$`*?[{~;&|<>()\\\"'") {
 		return
 	}
@@ -179,20 +185,12 @@ func (s settingsLint) servers(key string, value any) {
 		if has(server, "command") == has(server, "url") || isBlank(server["command"]) && isBlank(server["url"]) {
 			s.reject(where, "must have either a command or a url")
 		}
-		if args, isList := server["args"].([]any); has(server, "args") && (!isList || !allStrings(args)) {
+		if _, ok := config.StringList(server["args"]); !ok && has(server, "args") {
 			s.reject(where+".args", "must be an array of strings")
 		}
-		if env, isMap := server["env"].(object); has(server, "env") && (!isMap || !allStrings(slices.Collect(maps.Values(env)))) {
+		env, isMap := server["env"].(object)
+		if _, ok := config.StringList(slices.Collect(maps.Values(env))); (!ok || !isMap) && has(server, "env") {
 			s.reject(where+".env", "must map names to strings")
 		}
 	}
-}
-
-func is[T any](value any) bool {
-	_, ok := value.(T)
-	return ok
-}
-
-func allStrings(values []any) bool {
-	return !slices.ContainsFunc(values, func(value any) bool { return !is[string](value) })
 }

@@ -78,7 +78,7 @@ func (c *command) run(ctx context.Context, project *Project) (Outcome, error) {
 		return Outcome{}, err
 	case log.Exited.TimedOut:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, fmt.Sprintf("the command timed out after %s; raise options.timeout if it needs longer", c.timeout)
-	case log.Exited.ExitCode > 128 && log.Exited.ExitCode < 160:
+	case log.Exited.Signaled:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, fmt.Sprintf("the command was ended by signal %d", log.Exited.ExitCode-128)
 	case log.Exited.ExitCode == 0:
 		return Outcome{Output: &log}, nil
