@@ -44,7 +44,7 @@ runs:
       run: |
         bin="$RUNNER_TEMP/exitzero-bin"
         if [ ! -d "$bin" ]; then
-          cd "$GITHUB_ACTION_PATH"
+          cd "$GITHUB_ACTION_PATH" || exit
           GOOS='' GOARCH='' GOWORK=off GOTOOLCHAIN=auto CGO_ENABLED=0 go build -mod=readonly -buildvcs=false -o "$bin/" ./cmd/exitzero
           echo "$bin" >>"$GITHUB_PATH"
         fi

@@ -23,11 +23,20 @@ import (
 )
 
 func (a *app) hooksCommand() *cobra.Command {
-	return parentCommand("hooks", "Run the policy gate from git's and coding agents' hooks",
+	cmd := parentCommand("hooks", "Run the policy gate from git's and coding agents' hooks",
 		"  exitzero hooks install --adapter pre-commit\n  exitzero hooks install --adapter claude",
 		a.hookEditCommand("install", "Install a hook, keeping any that is there", a.installHook),
 		a.hookEditCommand("uninstall", "Remove a hook, and put back what was there", a.uninstallHook),
 		a.hookRunCommand())
+	cmd.SetFlagErrorFunc(func(child *cobra.Command, err error) error {
+		for _, flag := range []string{"--trust-base", "--use-installed-authority"} {
+			if strings.HasSuffix(err.Error(), flag) {
+				return fmt.Errorf("%s is not supported: this exitzero has no permission zones", flag)
+			}
+		}
+		return cmd.Root().FlagErrorFunc()(child, err)
+	})
+	return cmd
 }
 
 func adapterFlag(cmd *cobra.Command, fallback string) *string {

@@ -73,7 +73,7 @@ func (s *Server) checkCompletion(ctx context.Context, _ *mcp.CallToolRequest, _ 
 	for _, check := range receipt.Checks {
 		result.Checks = append(result.Checks, checkResult{check.ID, check.Status})
 	}
-	return &mcp.CallToolResult{Content: text(result.Feedback), IsError: receipt.Status == pipeline.CheckError}, result, nil
+	return &mcp.CallToolResult{Content: text(result.Feedback), StructuredContent: result, IsError: receipt.Status == pipeline.CheckError}, result, nil
 }
 
 type logRequest struct {
