@@ -99,7 +99,11 @@ func TestRealPassingLogsAreQuiet(t *testing.T) {
 
 func checkWins(t *testing.T, library *logscan.Library, pattern *rules.Pattern, fixture string) {
 	t.Helper()
-	failures := failuresInFile(t, fixture, logscan.Options{Patterns: library, Failed: true})
+	log := contentOf(t, fixture)
+	if pattern.Role == rules.Wrapper { // meant to lose to whatever else the command printed
+		log = linesMatching(t, pattern, log)
+	}
+	failures := failuresIn(t, log, logscan.Options{Patterns: library, Failed: true})
 	if len(failures) == 0 {
 		t.Fatal("no failure found")
 	}
@@ -120,7 +124,7 @@ func checkWins(t *testing.T, library *logscan.Library, pattern *rules.Pattern, f
 
 func checkHarmless(t *testing.T, library *logscan.Library, pattern *rules.Pattern, fixture string) {
 	t.Helper()
-	if !slices.ContainsFunc(strings.Split(string(contentOf(t, fixture)), "\n"), pattern.Matches) {
+	if len(linesMatching(t, pattern, contentOf(t, fixture))) == 0 {
 		t.Error("the regexp matches no line")
 	}
 	checkQuiet(t, library, fixture)
@@ -128,7 +132,7 @@ func checkHarmless(t *testing.T, library *logscan.Library, pattern *rules.Patter
 
 func checkQuiet(t *testing.T, library *logscan.Library, name string) {
 	t.Helper()
-	for _, failure := range failuresInFile(t, name, logscan.Options{Patterns: library}) {
+	for _, failure := range failuresIn(t, contentOf(t, name), logscan.Options{Patterns: library}) {
 		t.Errorf("false alarm on line %d %v: %s", failure.LogLine, failure.Features, failure.Cause)
 	}
 }
@@ -143,13 +147,26 @@ func fixturesOf(pattern *rules.Pattern) []string {
 	return fixtures
 }
 
-func failuresInFile(t *testing.T, name string, options logscan.Options) []*pipeline.Failure {
+func failuresIn(t *testing.T, log []byte, options logscan.Options) []*pipeline.Failure {
 	t.Helper()
-	result, err := logscan.Scan(t.Context(), bytes.NewReader(contentOf(t, name)), options)
+	result, err := logscan.Scan(t.Context(), bytes.NewReader(log), options)
 	if err != nil {
 		t.Fatal(err)
 	}
 	return result.Failures
+}
+
+func linesMatching(t *testing.T, pattern *rules.Pattern, log []byte) (matching []byte) {
+	t.Helper()
+	err := logscan.Lines(bytes.NewReader(log), func(_ int, line []byte) {
+		if pattern.Matches(string(line)) {
+			matching = append(append(matching, line...), '\n')
+		}
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return matching
 }
 
 func contentOf(t *testing.T, name string) []byte {
