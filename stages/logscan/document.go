@@ -162,7 +162,7 @@ func (d *document) holdsPhrase(l *line, rule int32) bool {
 
 // sightingsExamined bounds the regexps' work: a line is examined if it is among this many first or last
 // lines of a step to hold one of its literals.
-const sightingsExamined = 150
+const sightingsExamined = 60
 
 // classify finds the signal and the patterns of a step's lines.
 func (d *document) classify(s *step) {
