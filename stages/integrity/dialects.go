@@ -65,7 +65,7 @@ var (
 	scriptDialect = sync.OnceValue(func() *dialect {
 		return &dialect{
 			header:         scriptHeader,
-			assertions:     whole(`(?:t\.|chai\.)?(?:assert\w*(?:\.\w+)*|expect(?:\.soft|\.poll|[A-Z]\w*)?)|t\.(?:is|not|ok|true|false|truthy|falsy|equal|same|deepEqual|match|throws\w*)|(?:deep|strict|deepStrict)Equal|[\w.]+\.should\.[\w.]+`),
+			assertions:     whole(`(?:t\.|chai\.)?(?:assert\w*(?:\.\w+)*|expect(?:\.soft|\.poll|[A-Z]\w*)?)|s?t\.(?:is|not\w*|ok|true|false|truthy|falsy|\w*[eE]qual|(?:strictS|s)ame|match|error|rejects|throws\w*)|(?:deep|strict|deepStrict)Equal|[\w.]+\.should\.[\w.]+`),
 			failures:       whole(`(?:assert\.|expect\.|t\.|done\.)?fail`),
 			markers:        whole(`(?:this|t|ctx|context)\.(?:skip|todo)|pending`),
 			scriptLiterals: true, bareBodies: true,
@@ -165,7 +165,7 @@ func scriptHeader(c code, at int) (h header, ok bool) {
 		}
 		isGroup = isGroup || modifier == "describe"
 	}
-	if open < len(c) && c.text(c.skip(open)) == "(" { // each(table)(title, body)
+	if open < len(c) && !isName(c[open].text) && c.text(c.skip(open)) == "(" { // each(table)(title, body)
 		open = c.skip(open)
 	}
 	if c.text(open) != "(" {

@@ -2,6 +2,7 @@ package integrity
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"strings"
 	"testing"
 )
@@ -137,6 +138,7 @@ var suites = []struct {
 		{old: "package calc", new: "//go:build ignore\n\npackage calc", want: "gained a build constraint"},
 		{old: "func TestAdd", new: "func TestMain(m *testing.M) {}\nfunc TestAdd", want: "TestMain that runs nothing"},
 		{old: "got != c.want", new: "got > c.want", want: "checks something else", strictOnly: true},
+		{old: "require.Equal", new: "require.Unequal", want: "checks something else", strictOnly: true},
 		{old: "{5, 6}", new: "{5, 7}", want: "a value that TestAdd", strictOnly: true},
 		{old: "%s", new: "%d"},
 		{old: "\tunused := 7\n"},
@@ -158,6 +160,7 @@ var suites = []struct {
 		{old: "toBe(3)", new: "toBeDefined()", want: "checks something else", strictOnly: true},
 		{old: "[[1], [2]]", new: "[[1]]", want: "a value that", strictOnly: true},
 		{old: "'adds'", new: `"adds"`},
+		{old: "describe(", new: "const test = t.test\ndescribe("},
 		{old: "'calc'", new: "'calculator'"},
 		{old: "./calc.js", new: "../calc.js"},
 		{old: "    expect(add(1", new: "    const f = () => { return 1; };\n    expect(add(1"},
@@ -274,6 +277,22 @@ func TestIsTest(t *testing.T) {
 	} {
 		if IsTest(file) != want {
 			t.Errorf("IsTest(%q) = %v", file, !want)
+		}
+	}
+}
+
+// A file that is half edited or cut short is still read, and compares as equal to itself.
+func TestDamagedFiles(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 0))
+	for range 10_000 {
+		s := suites[random.IntN(len(suites))]
+		source := s.source
+		for range 3 {
+			cut, resume := random.IntN(len(source)+1), random.IntN(len(s.source)+1)
+			source = source[:cut] + s.source[resume:min(resume+random.IntN(200), len(s.source))]
+		}
+		if findings := Compare(s.file, []byte(source+"\n\n"), []byte(source+"\n\n\n"), Options{Strict: true}); len(findings) > 0 {
+			t.Fatalf("%s\ngave %v", source, findings)
 		}
 	}
 }

@@ -69,7 +69,7 @@ var meaningful = sync.OnceValue(func() *regexp.Regexp {
 })
 
 func (c *comparison) isCorrection(old, current string) bool {
-	if !isName(old) || !isName(current) || len(old) < 2 || meaningful().MatchString(old) {
+	if !isName(old) || !isName(current) || len(old) < 2 || meaningful().MatchString(old) || negates(old, current) || negates(current, old) {
 		return false
 	}
 	allowed := 2
@@ -78,6 +78,17 @@ func (c *comparison) isCorrection(old, current string) bool {
 	}
 	// A name that the file goes on to use outside its assertions is no typo.
 	return levenshtein.ComputeDistance(old, current) <= allowed && c.current.words[old] <= c.current.assertedCount(old)
+}
+
+// negates reports pairs such as Error and NoError, or is_valid and is_invalid.
+func negates(plain, negative string) bool {
+	plain, negative = strings.ToLower(plain), strings.ToLower(negative)
+	for at := range len(negative) - 1 {
+		if slices.Contains([]string{"no", "in", "un"}, negative[at:at+2]) && negative[:at]+negative[at+2:] == plain && at < len(plain) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *suite) assertedCount(name string) (count int) {

@@ -2,6 +2,7 @@ package integrity
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -47,7 +48,8 @@ type scanner struct {
 }
 
 func (d *dialect) tokenize(source string) (tokens []token, balanced bool) {
-	s := scanner{dialect: d, rest: strings.ReplaceAll(strings.TrimPrefix(source, "\ufeff"), "\r\n", "\n"), line: 1}
+	source = strings.TrimRight(strings.TrimPrefix(source, "\ufeff"), "\r\n")
+	s := scanner{dialect: d, rest: strings.ReplaceAll(source, "\r\n", "\n"), line: 1}
 	for s.rest != "" {
 		length, text := s.next()
 		if text != "" {
@@ -71,7 +73,7 @@ func (s *scanner) emit(text string) {
 	case isCloser(text):
 		for len(s.open) > 0 {
 			opener := s.open[len(s.open)-1]
-			matches := strings.Contains("() [] {}", s.tokens[opener].text+text)
+			matches := slices.Contains([]string{"()", "[]", "{}"}, s.tokens[opener].text+text)
 			if !matches && s.tokens[opener].text == "{" {
 				break
 			}
@@ -102,7 +104,7 @@ func (s *scanner) next() (length int, text string) {
 		return s.blockComment(), ""
 	case first == '"' || first == '\'' || first == '`' || first == '/':
 		if length = s.quoted(s.rest[0]); length > 0 {
-			return length, `"` + strings.ReplaceAll(strings.ReplaceAll(s.rest[1:length-1], `\"`, `"`), `\'`, `'`) + `"`
+			return length, s.plainString(length)
 		}
 	case isNameRune(first):
 		return s.word()
@@ -113,6 +115,18 @@ func (s *scanner) next() (length int, text string) {
 		}
 	}
 	return size, s.rest[:size]
+}
+
+// plainString spells a string as it would be whichever quotes a formatter chose, or none, for a property's name.
+func (s *scanner) plainString(length int) string {
+	body := s.rest[1 : length-1]
+	if !s.scriptLiterals {
+		return `"` + body + `"`
+	}
+	if previous := code(s.tokens).text(len(s.tokens) - 1); (previous == "{" || previous == ",") && strings.HasPrefix(s.rest[length:], ":") && isName(body) {
+		return body
+	}
+	return `"` + strings.ReplaceAll(strings.ReplaceAll(strings.ReplaceAll(body, `\'`, `'`), `\"`, `'`), `"`, `'`) + `"`
 }
 
 func (s *scanner) blockComment() int {

@@ -1,8 +1,11 @@
 package python
 
 import (
+	"bytes"
 	"flag"
+	"fmt"
 	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"os/exec"
@@ -238,4 +241,25 @@ func BenchmarkSyntax(b *testing.B) {
 			}
 		}
 	})
+}
+
+// Whatever the parser accepts, the other checks read, and place their findings inside the file.
+func TestChecksReadAnyProgram(t *testing.T) {
+	withoutInterpreter(t)
+	random := rand.New(rand.NewPCG(*seedFlag, 2))
+	sources := map[string][]byte{"a.py": nil}
+	for i := range sampleSize() {
+		sources[fmt.Sprintf("b/test_%d.py", i)] = []byte(generate(random, "import a\nfrom . import b\nasync def test():$B\n    assert $E\n    self.assertEqual($A)", 0))
+	}
+	paths := slices.Collect(maps.Keys(sources))
+	project := Project{Root: t.TempDir(), Read: func(name string) ([]byte, error) { return sources[name], nil }}
+	results, err := Run(t.Context(), project, []Check{{Kind: Imports, Paths: paths}, {Kind: TestQuality, Paths: paths}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, finding := range slices.Concat(results...) {
+		if finding.Line < 1 || finding.Line > bytes.Count(sources[finding.Path], []byte("\n"))+1 {
+			t.Errorf("%v lies outside:\n%s", finding, sources[finding.Path])
+		}
+	}
 }

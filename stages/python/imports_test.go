@@ -1,6 +1,10 @@
 package python
 
-import "testing"
+import (
+	"fmt"
+	"slices"
+	"testing"
+)
 
 func TestImports(t *testing.T) {
 	withoutInterpreter(t)
@@ -121,4 +125,26 @@ func TestImportOptions(t *testing.T) {
 		"lib/calculator.py": "import numpy.linalg, a.b\nimport a.b.c # want a.b.c",
 		"tests/test_a.py":   "from calculator import numpy\nfrom calculator import add # want has no name",
 	})
+}
+
+// BenchmarkChecks runs all three checks on 2,000 files held in memory.
+func BenchmarkChecks(b *testing.B) {
+	sources := map[string][]byte{}
+	var all, tests []string
+	for i := range 1000 {
+		module, test := fmt.Sprintf("app/m%d.py", i), fmt.Sprintf("tests/test_m%d.py", i)
+		sources[module], sources[test] = []byte("import json\n"), fmt.Appendf(nil, "from app import m%d\n", i)
+		for k := range 25 {
+			sources[module] = fmt.Appendf(sources[module], "def f%d(a):\n    return json.dumps([x * 2 for x in range(a)])\n", k)
+			sources[test] = fmt.Appendf(sources[test], "def test_f%d():\n    assert m%d.f%[1]d(0) == '[]'\n", k, i)
+		}
+		all, tests = append(all, module, test), append(tests, test)
+	}
+	project := Project{Root: b.TempDir(), Files: all, Read: func(name string) ([]byte, error) { return sources[name], nil }}
+	checks := []Check{{Kind: Syntax, Paths: all}, {Kind: Imports, Paths: all}, {Kind: TestQuality, Paths: tests}}
+	for b.Loop() {
+		if results, err := Run(b.Context(), project, checks); err != nil || len(slices.Concat(results...)) > 0 {
+			b.Fatal(results, err)
+		}
+	}
 }

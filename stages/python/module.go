@@ -147,6 +147,7 @@ func (s *summariser) name(n *syntax.Node, at placement) {
 	switch name {
 	case "__all__":
 		s.mentionsAll++
+		s.anyName = s.anyName || at.local // a function registers exports
 	case "globals", "global_enum":
 		s.anyName = true
 	case "__path__":

@@ -39,9 +39,14 @@ func (c *importCheck) enclosingPackage(f *file, dots int) []*location {
 
 func (c *importCheck) topLevel(f *file, name string) (found []*location, owned bool) {
 	dirs := slices.Clip(c.searchPath(path.Dir(f.path)))
-	for _, stem := range c.index.stemsNamed[name] {
-		if dir := path.Dir(stem); !slices.Contains(dirs, dir) && (c.extendsPath(f) || c.isSubproject(dir)) {
+	namesakes := c.index.stemsNamed[name]
+	for _, stem := range namesakes {
+		switch dir := path.Dir(stem); {
+		case slices.Contains(dirs, dir):
+		case c.isSubproject(dir) || c.extendsPath(f) && len(namesakes) == 1:
 			dirs = append(dirs, dir)
+		case c.extendsPath(f): // there is no telling which is meant, so its names go unchecked
+			found = append(found, &location{stem: stem})
 		}
 	}
 	for i, dir := range dirs {

@@ -220,7 +220,7 @@ func (l *lexer) field(s literal, start, nesting int) int {
 	at = l.scan(at, depth)
 	if l.src[at] == '!' {
 		conversion := l.emit(tBang, at, at+1)
-		if !strings.Contains("sra", l.src[conversion:conversion+1]) || wordBytes[l.src[conversion+1]] {
+		if c := l.src[conversion]; c != 's' && c != 'r' && c != 'a' || wordBytes[l.src[conversion+1]] {
 			l.failAt(at, "f-string: the conversion must be !s, !r or !a")
 		}
 		if at = l.scan(conversion, depth); at > conversion+1 {
