@@ -144,6 +144,16 @@ func TestAnnotations(t *testing.T) {
 		"::error file=a%2Cb%25.py,line=7,col=3,title=Real Bug::100%25%0Awrong", "::error title=Real Bug::outside%0AAt /usr/lib/x.py:7:3\n")
 }
 
+func TestPathsForGitHubStartAtTheRepositorysTop(t *testing.T) {
+	report := samples()["checks"]
+	report.Root = filepath.Join(testkit.Project(t, map[string]string{".git/HEAD": ""}), "api")
+	requireAll(t, written(t, FormatGitHub, report), "file=api/a.py,")
+	requireAll(t, written(t, FormatSARIF, report), `"uri": "api/a.py"`)
+
+	report.Failures, report.Receipt.PolicySHA256, report.Receipt.Inputs = nil, pipeline.Some("1"), map[string]string{"strict.toml": "1", "a.py": "2"}
+	requireAll(t, written(t, FormatSARIF, report), `"uri": "api/strict.toml"`)
+}
+
 func TestGitHubLimits(t *testing.T) {
 	var findings []pipeline.Finding
 	for i := range 300 {
@@ -173,7 +183,7 @@ func TestGNULines(t *testing.T) {
 func TestMarkdownKeepsQuotedTextLiteral(t *testing.T) {
 	for text, want := range map[string]string{
 		"run `go  vet` on my_file *now*": "run `go vet` on my_file \\*now\\*",
-		"<img src=x> [a](b) | #1":        `\<img src=x\> \[a\](b) \| \#1`,
+		"<img src=x> [a](b) | #1":        `&lt;img src=x&gt; \[a\](b) \| \#1`,
 		"ask @all at https://x.example":  "ask `@all` at `https://x.example`",
 		"an odd ` tick":                  "an odd \\` tick",
 	} {

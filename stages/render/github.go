@@ -21,7 +21,7 @@ func writeGitHub(w io.Writer, report Report) error {
 	written := map[Level]int{}
 	for _, problem := range report.Problems() {
 		if written[problem.Level]++; written[problem.Level] <= annotationsPerLevel {
-			out.WriteString(annotation(problem))
+			out.WriteString(annotation(problem, report.folder()))
 		} else {
 			out.WriteString(Plain(fmt.Sprintf("%s [%s] %s %s\n", problem.Level, problem.Rule, problem.Place(), OneLine(problem.Text()))))
 		}
@@ -36,7 +36,7 @@ func writeGitHub(w io.Writer, report Report) error {
 	return nil
 }
 
-func annotation(problem Problem) string {
+func annotation(problem Problem, folder string) string {
 	command, message := string(problem.Level), problem.Text()
 	if problem.Level == LevelNote {
 		command = "notice"
@@ -44,7 +44,7 @@ func annotation(problem Problem) string {
 	var properties []string
 	switch {
 	case problem.inProject():
-		properties = append(properties, "file="+escapeProperty(path.Clean(problem.slashPath())))
+		properties = append(properties, "file="+escapeProperty(path.Join(Plain(folder), problem.slashPath())))
 		if problem.Line > 0 {
 			properties = append(properties, fmt.Sprintf("line=%d", problem.Line))
 			if problem.Column > 0 {

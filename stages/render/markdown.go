@@ -106,12 +106,12 @@ func escapeMarkdown(word string) string {
 	var out strings.Builder
 	for i, r := range word {
 		withinName := r == '_' && i > 0 && i < len(word)-1 && isAlphanumeric(word[i-1]) && isAlphanumeric(word[i+1])
-		if strings.ContainsRune("\\`*_[]<>&|~#$", r) && !withinName {
+		if strings.ContainsRune("\\`*_[]|~#$", r) && !withinName {
 			out.WriteByte('\\')
 		}
 		out.WriteRune(r)
 	}
-	return out.String()
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(out.String())
 }
 
 func isAlphanumeric(b byte) bool {

@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
+	"exitzero/stages/worktree"
 )
 
 // Format is a machine-readable form of a Report.
@@ -39,6 +41,8 @@ type Report struct {
 	// ExitCode is the run's status. A receipt's own takes its place.
 	ExitCode int
 	Version  string
+	// Root is the absolute folder that paths are relative to, if known.
+	Root string
 	// SummaryPath is the file to which the github format appends the step summary, if any.
 	SummaryPath string
 }
@@ -94,6 +98,15 @@ func Write(w io.Writer, format Format, report Report) error {
 		return writeGNU(w, report)
 	}
 	return rules.OneOf("format", format, Formats)
+}
+
+// folder is the root as seen from the top of its repository, which is where GitHub looks for files.
+func (r Report) folder() string {
+	if r.Root == "" {
+		return "."
+	}
+	folder, _ := filepath.Rel(worktree.FindRoot(r.Root), r.Root) // the top is the root or above it
+	return filepath.ToSlash(folder)
 }
 
 // Status is the exit status that the report stands for.

@@ -8,6 +8,8 @@ import (
 	"net/url"
 	"path"
 	"strings"
+
+	"exitzero/pipeline"
 )
 
 const (
@@ -84,7 +86,7 @@ func writeSARIF(w io.Writer, report Report) error {
 		ExecutionSuccessful: report.Receipt == nil || report.Receipt.ExitCode < 2, ExitCode: report.Status(),
 	}}}
 	ruleIndex, repeats := map[string]int{}, map[string]int{}
-	problems := report.Problems()
+	problems, folder := report.Problems(), report.folder()
 	for _, problem := range problems[:min(len(problems), sarifResultLimit)] {
 		if _, known := ruleIndex[problem.Rule]; !known {
 			ruleIndex[problem.Rule] = len(driver.Rules)
@@ -95,7 +97,7 @@ func writeSARIF(w io.Writer, report Report) error {
 		repeats[identity]++
 		run.Results = append(run.Results, sarifResult{
 			RuleID: problem.Rule, RuleIndex: ruleIndex[problem.Rule], Level: problem.Level,
-			Message: sarifMessage(problem), Locations: []sarifLocation{sarifPlace(problem, report)},
+			Message: sarifMessage(problem), Locations: []sarifLocation{sarifPlace(problem, folder, report.Receipt)},
 			PartialFingerprints: map[string]string{"primaryLocationLineHash": fmt.Sprintf("%s:%d", identity, repeats[identity])},
 		})
 	}
@@ -126,12 +128,13 @@ func sarifMessage(problem Problem) sarifText {
 
 // sarifPlace always gives a relative location: GitHub hides a result that has none, and rejects an
 // upload with a foreign absolute one. Without a source file it is the policy, or the line of the log.
-func sarifPlace(problem Problem, report Report) sarifLocation {
+func sarifPlace(problem Problem, folder string, receipt *pipeline.Receipt) sarifLocation {
 	file, line, column := problem.slashPath(), problem.Line, problem.Column
 	switch {
 	case problem.inProject():
-	case report.Receipt != nil:
-		file, line, column = "exitzero.toml", 1, 1
+		file = path.Join(folder, file)
+	case receipt != nil:
+		file, line, column = path.Join(folder, policyPath(receipt)), 1, 1
 	default:
 		log := Problem{Path: cmp.Or(append(problem.Logs, "stdin")...)}
 		file, line, column = log.slashPath(), problem.LogLine, 1
@@ -145,4 +148,17 @@ func sarifPlace(problem Problem, report Report) sarifLocation {
 	location.Physical.Artifact.Base = "SRCROOT"
 	location.Physical.Region = sarifRegion{StartLine: line, StartColumn: column, EndLine: line, EndColumn: column + 1}
 	return location
+}
+
+// policyPath finds the policy among the inputs by its hash, as a receipt does not name it.
+func policyPath(receipt *pipeline.Receipt) string {
+	const usual = "exitzero.toml"
+	if receipt.Inputs[usual] != receipt.PolicySHA256.Value {
+		for name, hash := range receipt.Inputs {
+			if hash == receipt.PolicySHA256.Value {
+				return name
+			}
+		}
+	}
+	return usual
 }

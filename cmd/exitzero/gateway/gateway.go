@@ -99,22 +99,21 @@ func (g *Gateway) relay(stdin io.Reader, child *proc.Child, end details) error {
 		}
 	}
 	status := child.Close().ExitCode
-	unanswered := g.refuseOpen()
-	premature = premature || finished && status != 0 && unanswered > 0
+	g.refuseOpen()
+	premature = premature || finished && status != 0
 	end["upstream_exit"], end["premature_exit"] = status, premature
-	if err == nil && (premature || finished && status != 0) {
+	if err == nil && premature {
 		err = fmt.Errorf("the MCP server ended with status %d before the session was over", status)
 	}
 	return err
 }
 
-func (g *Gateway) refuseOpen() int {
+func (g *Gateway) refuseOpen() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	for id := range g.open {
 		_ = g.client.Refuse(json.RawMessage(id), codeRefused, "the MCP server is gone") // the client may be too
 	}
-	return len(g.open)
 }
 
 func (g *Gateway) fromClient(frame []byte) error {
