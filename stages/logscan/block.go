@@ -83,7 +83,7 @@ func dropWithin(blocks []*block, b *block) []*block {
 
 func (l *line) suspect() bool {
 	return !l.muted && !l.blank() &&
-		(len(l.patterns) > 0 || l.annotated || l.signal != nil && !l.signal.is(harmless, passing, passed))
+		(len(l.patterns) > 0 || l.annotated || l.signal != nil && !l.signal.is(routine, harmless, passing, passed))
 }
 
 // reachBack finds the start of a block that opens before its head.
@@ -144,7 +144,9 @@ func (d *document) reachForward(b *block) int {
 			continue
 		}
 		closes := end == i && i > b.head+1 && d.lines[i-1].indent() > head.indent() && s.Closing.Matches(l.text)
-		if !delimited && !closes && !s.More.Matches(l.text) && !goesOn(b, head, l, i > end) {
+		// The service stamps a message of several lines only once.
+		sameMessage := head.annotated && head.stamped && !l.stamped
+		if !delimited && !closes && !sameMessage && !s.More.Matches(l.text) && !goesOn(b, head, l, i > end) {
 			break
 		}
 		end = i + 1
@@ -156,7 +158,7 @@ func (d *document) reachForward(b *block) int {
 // with a message, and does not open something weightier.
 func goesOn(b *block, head, l *line, afterBlank bool) bool {
 	s := b.signal
-	if l.signal.is(passing) || l.signal.is(report) && (l.signal == s || !s.is(report, verdict)) || l.signal.is(verdict) && !s.is(report) {
+	if l.signal.is(passing) || l.signal.is(report) && (l.signal == s || !s.is(report)) || l.signal.is(verdict) && !s.is(report) {
 		return false
 	}
 	if !b.listed() && l.signal.is(sign) && l.signal.Weight > s.Weight && (l.signal.Cause != nil || b.wraps()) {
@@ -199,7 +201,7 @@ func continuesMessage(text string, afterBlank bool) bool {
 // explain picks the line that states the cause, and its pattern. It reports false for a harmless block.
 func (d *document) explain(b *block) bool {
 	stated := d.statedCauses(b)
-	b.cause, b.bare = b.head, len(stated) == 0 && b.end-b.start == 1 && b.signal.is(report) && b.signal.Cause != nil
+	b.cause, b.bare = b.head, len(stated) == 0 && b.end-b.start <= 2 && b.signal.is(report) && b.signal.Cause != nil
 	if len(stated) > 0 {
 		b.cause = stated[0]
 	} else {

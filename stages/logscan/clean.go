@@ -14,6 +14,7 @@ type framing struct {
 	annotated bool // the CI service shows it as an error
 	warned    bool // the CI service shows it as a warning, a notice or a debug message
 	red       bool
+	stamped   bool
 	opensStep bool
 	continues bool // it is the rest of the line before
 }
@@ -22,6 +23,7 @@ type framing struct {
 type cleaner struct {
 	services map[string]bool // named by Compose's "Attaching to"
 	ghStep   []byte
+	recap    bool // within BuildKit's second printing of a failed step's last lines
 	plain    []byte
 }
 

@@ -36,8 +36,8 @@ type document struct {
 	Options
 	lines  []line
 	filter *prefilter // owns the lines' hits
-	// routine holds the shapes of lines that passing steps printed.
-	routine map[uint64]bool
+	// printedByPassing holds the shapes of lines that passing steps printed.
+	printedByPassing map[uint64]bool
 }
 
 func newDocument(pages []*page, options Options) *document {

@@ -8,12 +8,13 @@ import (
 
 // The sizes of an excerpt's parts, in lines that are not blank.
 const (
-	blockLines   = 60
-	excerptLines = 50 // context is added only up to this
-	linesBefore  = 2
-	linesAfter   = 6
-	rivalLines   = 10
-	rivals       = 2
+	blockLines    = 60
+	excerptLines  = 50 // context is added only up to this
+	linesBefore   = 2
+	linesAfter    = 6
+	rivalLines    = 10
+	closingBlocks = 5
+	rivals        = 2
 )
 
 // quoter picks the lines worth reading, and shows each only once.
@@ -48,12 +49,33 @@ func (d *document) quote(found []*finding, ranked []*block) []*pipeline.Failure 
 		failures[i] = f.Failure
 	}
 	last := found[len(found)-1]
-	for _, b := range ranked[1:min(len(ranked), 1+rivals)] {
-		if b.score > ranked[0].score-loadWeights().Thresholds.Rival && !b.wraps() && !b.listed() {
+	q.quoteRest(last, ranked)
+	return failures
+}
+
+// quoteRest ends the reading with what may still be the cause, and with how the service and the tool sum up.
+func (q *quoter) quoteRest(last *finding, ranked []*block) {
+	winner, rivalsLeft := ranked[0], rivals
+	for _, b := range ranked[1:] {
+		if rivalsLeft == 0 || b.score <= winner.score-loadWeights().Thresholds.Rival {
+			break
+		}
+		if !b.wraps() && !q.shown[b.cause] && (b.signal != winner.signal || !b.listed()) {
 			q.addContext(last, b.start, min(b.end, b.start+rivalLines))
+			rivalsLeft--
 		}
 	}
-	return failures
+	s := winner.step
+	if winner.signal == noSignal && q.lines[winner.head].muted {
+		q.addContext(last, s.start, s.end)
+	}
+	closing := slices.DeleteFunc(slices.Clone(ranked), func(b *block) bool {
+		return b.step != s || b.head < winner.head || !q.lines[b.head].annotated && !(s.framed && (b.wraps() || b.signal.is(verdict)))
+	})
+	slices.SortFunc(closing, func(a, b *block) int { return a.head - b.head })
+	for _, b := range closing[max(0, len(closing)-closingBlocks):] {
+		q.addContext(last, b.start, min(b.end, b.start+rivalLines))
+	}
 }
 
 // quoteBlock shows a block whole or, if it is long, its opening and the part around its cause.

@@ -90,8 +90,8 @@ func (d *document) describe(b *block) *finding {
 			f.Language = p.Language
 		}
 	}
-	if f.Pattern == nil {
-		f.Pattern = b.signal.explanation()
+	if f.Pattern == nil || f.Pattern.Category == rules.Unknown {
+		f.Pattern = cmp.Or(d.guess(b), f.Pattern)
 	}
 	heading := d.headingOf(b)
 	own := b.signal.captures(d.lines[b.head].text)

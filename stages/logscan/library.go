@@ -2,7 +2,6 @@ package logscan
 
 import (
 	"slices"
-	"strings"
 	"sync"
 
 	"exitzero/rules"
@@ -13,7 +12,7 @@ import (
 type Library struct {
 	patterns []rules.Entry
 	signals  []signalEntry
-	literals []string // lower case, sorted and distinct
+	literals []string // lower case and distinct
 	// owners lists each literal's rules. Signals are numbered first, and then patterns.
 	owners [][]int32
 	clues  func() *clues
@@ -24,14 +23,18 @@ type Library struct {
 // NewLibrary indexes the patterns. It parses and compiles none of them.
 func NewLibrary(patterns []rules.Entry) *Library {
 	l := &Library{patterns: patterns, signals: signalEntries()}
-	type use struct {
-		literal string
-		rule    int32
-	}
-	uses := make([]use, 0, 2*len(patterns)+8*len(l.signals))
+	size := 2*len(patterns) + 8*len(l.signals)
+	l.literals, l.owners = make([]string, 0, size), make([][]int32, 0, size)
+	index := make(map[string]int, size)
 	note := func(rule int, literals []string) {
 		for _, literal := range literals {
-			uses = append(uses, use{lowerASCII(literal), int32(rule)})
+			literal = lowerASCII(literal)
+			i, known := index[literal]
+			if !known {
+				i, index[literal] = len(l.literals), len(l.literals)
+				l.literals, l.owners = append(l.literals, literal), append(l.owners, nil)
+			}
+			l.owners[i] = append(l.owners[i], int32(rule))
 		}
 	}
 	for i, entry := range l.signals {
@@ -39,15 +42,6 @@ func NewLibrary(patterns []rules.Entry) *Library {
 	}
 	for i, entry := range patterns {
 		note(len(l.signals)+i, entry.Literals)
-	}
-	slices.SortFunc(uses, func(a, b use) int { return strings.Compare(a.literal, b.literal) })
-	l.literals, l.owners = make([]string, 0, len(uses)), make([][]int32, 0, len(uses))
-	owners, start := make([]int32, len(uses)), 0
-	for i, u := range uses {
-		if owners[i] = u.rule; i+1 == len(uses) || uses[i+1].literal != u.literal {
-			l.literals, l.owners = append(l.literals, u.literal), append(l.owners, owners[start:i+1])
-			start = i + 1
-		}
 	}
 	l.clues = sync.OnceValue(l.findClues)
 	l.lineFilters.New = func() any { return newPrefilter(l.literals) }

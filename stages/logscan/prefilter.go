@@ -3,7 +3,6 @@ package logscan
 import (
 	"math"
 	"slices"
-	"sort"
 )
 
 // hit is one occurrence of a literal; end is the offset just past it.
@@ -13,7 +12,7 @@ type hit struct{ end, literal int32 }
 // table is filled in as the text asks for it, so a small log pays for few states and a large one runs
 // from a plain table.
 type prefilter struct {
-	literals []string // lower case, sorted and distinct
+	literals []string // lower case and distinct
 	class    [256]uint8
 	longest  int
 	width    int32
@@ -23,11 +22,12 @@ type prefilter struct {
 	lanes  [lanes][]hit
 }
 
-// state is a prefix that literals[from:to] share.
+// state is a prefix of some literals.
 type state struct {
-	from, to, depth int32
-	fallback        int32 // the row of the longest proper suffix that is a state
-	ends            []int32
+	longer   []int32 // the literals that go on beyond it
+	ends     []int32 // the literals that end here
+	depth    int32
+	fallback int32 // the row of the longest proper suffix that is a state
 }
 
 const (
@@ -37,7 +37,9 @@ const (
 
 func newPrefilter(literals []string) *prefilter {
 	p := &prefilter{literals: literals, width: 1}
-	for _, literal := range literals {
+	root := state{longer: make([]int32, len(literals))}
+	for n, literal := range literals {
+		root.longer[n] = int32(n)
 		p.longest = max(p.longest, len(literal))
 		for i := range len(literal) {
 			if p.class[literal[i]] == 0 {
@@ -47,14 +49,14 @@ func newPrefilter(literals []string) *prefilter {
 		}
 	}
 	copy(p.class['A':'Z'+1], p.class['a':'z'+1])
-	p.add(state{to: int32(len(literals))})
+	p.add(root)
 	return p
 }
 
 func (p *prefilter) add(s state) (row int32) {
 	row = int32(len(p.table))
 	if len(p.table)+int(p.width) > cap(p.table) {
-		p.table = slices.Grow(p.table, max(len(p.table), 256*int(p.width)))
+		p.table = slices.Grow(p.table, max(len(p.table), 1024*int(p.width)))
 	}
 	p.table = p.table[:row+p.width]
 	for i := range p.width {
@@ -74,12 +76,9 @@ func (p *prefilter) entry(row int32, b byte) int32 {
 	if row != 0 {
 		entry = p.entry(s.fallback, b)
 	}
-	if from, to := p.narrow(s, lower(b)); from < to {
-		next := state{from: from, to: to, depth: s.depth + 1, fallback: rowOf(entry)}
-		next.ends = p.states[next.fallback/p.width].ends
-		if len(p.literals[from]) == int(next.depth) {
-			next.ends = append([]int32{from}, next.ends...)
-		}
+	if next := p.extend(&s, lower(b)); len(next.longer)+len(next.ends) > 0 {
+		next.fallback = rowOf(entry)
+		next.ends = append(next.ends, p.states[next.fallback/p.width].ends...)
 		if entry = p.add(next); len(next.ends) > 0 {
 			entry = ^entry
 		}
@@ -88,15 +87,21 @@ func (p *prefilter) entry(row int32, b byte) int32 {
 	return entry
 }
 
-// narrow returns the state's literals that go on with b.
-func (p *prefilter) narrow(s state, b byte) (from, to int32) {
-	reaching := func(b int) int32 {
-		return s.from + int32(sort.Search(int(s.to-s.from), func(i int) bool {
-			literal := p.literals[int(s.from)+i]
-			return len(literal) > int(s.depth) && int(literal[s.depth]) >= b
-		}))
+// extend returns the state of the literals that go on from s with b.
+func (p *prefilter) extend(s *state, b byte) state {
+	next := state{depth: s.depth + 1}
+	for i, n := range s.longer {
+		switch literal := p.literals[n]; {
+		case literal[s.depth] != b:
+		case len(literal) == int(next.depth):
+			next.ends = []int32{n}
+		case next.longer == nil:
+			next.longer = s.longer[i : i+1 : i+1] // most states have one literal, and need no list of their own
+		default:
+			next.longer = append(next.longer, n)
+		}
 	}
-	return reaching(int(b)), reaching(int(b) + 1)
+	return next
 }
 
 func rowOf(entry int32) int32 { return max(entry, ^entry) }

@@ -16,6 +16,11 @@ func (c *cleaner) peel(text []byte, f *framing) []byte {
 			rest = bytes.TrimPrefix(text, []byte("\ufeff"))
 		case first == '#':
 			rest = cutBuildKit(cutAnnotation(text, f), f)
+		case first == '-' || first == ' ':
+			c.recap = fits(text, " > [") || c.recap && string(text) != "------"
+		case c.recap && isDigit(first) && !fits(text, dateAndTime):
+			rest, _ = cutSeconds(text)
+			return rest
 		case first == '[' || isDigit(first):
 			rest = cutTimestamp(text, f)
 		case isLetter(first):
@@ -83,6 +88,7 @@ func cutTimestamp(text []byte, f *framing) []byte {
 	if !ok {
 		return text
 	}
+	f.stamped = true
 	// GitLab adds a stream number, O or E, and + for a continued line.
 	if len(rest) >= 3 && isDigit(rest[0]) && isAlphanumeric(rest[1]) && (rest[2] == 'O' || rest[2] == 'E') {
 		if fits(rest[3:], "+") {
@@ -123,15 +129,21 @@ func cutBuildKit(text []byte, f *framing) []byte {
 	if !fits(rest, " 0") {
 		return text
 	}
-	if rest = skipDigits(rest[1:]); !fits(rest, ".0") {
-		return text
-	}
-	rest, ok := cutSeparator(skipDigits(rest[1:]))
+	rest, ok := cutSeconds(rest[1:])
 	if !ok {
 		return text
 	}
 	f.stream = stream
 	return rest
+}
+
+func cutSeconds(text []byte) ([]byte, bool) {
+	if fraction := skipDigits(text); fits(fraction, ".0") {
+		if rest, ok := cutSeparator(skipDigits(fraction[1:])); ok {
+			return rest, true
+		}
+	}
+	return text, false
 }
 
 // cutService removes Compose's "web-1  | ". A table row looks alike, so the name must be numbered or announced.

@@ -13,7 +13,7 @@ import (
 // weights is data/weights.toml.
 type weights struct {
 	Features   map[string]float64
-	Thresholds struct{ Failure, Peer, Rival float64 }
+	Thresholds struct{ Failure, Ending, Peer, Rival float64 }
 }
 
 var loadWeights = sync.OnceValue(func() *weights { return decodeData[weights](readData("weights")) })
@@ -45,8 +45,9 @@ func (d *document) weigh(b *block) {
 	if p := b.pattern; p != nil && !b.wraps() {
 		// A pattern and a signal are two witnesses to one fact, so the pattern first only makes up the difference.
 		b.addPoints("recognised", max(0, loadWeights().Features["recognised"]-b.signal.Weight))
-		b.addIf("sure-pattern", p.Role == rules.Cause && p.Confidence == rules.High)
-		b.addIf("consequence", p.Role == rules.Consequence)
+		b.addIf("sure-pattern", p.Role == rules.Cause && p.Confidence == rules.High && !b.listed())
+		b.addIf("catch-all", p.Priority < 0 && p.Confidence != rules.High && b.signal.Weight < loadWeights().Features["recognised"])
+		b.addIf("consequence", p.Role == rules.Consequence && !b.listed())
 		b.addIf("exhausted", p.Category == rules.ResourceLimit)
 	}
 	b.addIf("wrapper", b.wraps() && !b.signal.is(summary, wrapper))
@@ -56,21 +57,30 @@ func (d *document) weigh(b *block) {
 	b.addIf("warning", d.warns(b))
 	b.addIf("in-baseline", d.inBaseline(b))
 	b.addIf("excused", b.excused && b.signal.is(sign, warning))
-	b.addIf("in-passed-step", !b.listed() && d.routine[shapeOf(cause.text)])
+	b.addIf("in-passed-step", !b.listed() && d.printedByPassing[shapeOf(cause.text)])
 	b.strength = b.score
 }
 
-func (d *document) warns(b *block) bool { return d.lines[b.head].warned || b.signal.is(warning) }
+func (d *document) warns(b *block) bool {
+	return d.lines[b.head].warned || b.signal.is(warning, routine)
+}
 
 // provesFailure reports whether a block shows that a step failed when nothing else says so.
 func (d *document) provesFailure(b *block) bool {
+	const lastLines, closingLines = 3, 15
+	thresholds, remaining := loadWeights().Thresholds, b.step.end-b.end
 	switch {
 	case d.warns(b) || d.inBaseline(b):
 		return false
+	case b.step.status == untold && b.step.framed && remaining > closingLines && b.step.end < len(d.lines):
+		return false // the service would most likely have marked an action that failed
 	case b.signal.is(report, verdict, summary):
 		return true
+	case b.excused:
+		return false
 	}
-	return !b.excused && (b.pattern != nil || b.strength >= loadWeights().Thresholds.Failure)
+	return b.pattern != nil || b.signal.Weight >= thresholds.Failure ||
+		!b.step.framed && remaining < lastLines && b.signal.Weight >= thresholds.Ending
 }
 
 // kind groups the blocks that are one tool's list of failures, or copies of one message.
@@ -147,16 +157,16 @@ func (d *document) inBaseline(b *block) bool {
 	return d.Baseline.printed(d.lines[b.cause].text) && d.Baseline.printed(d.lines[b.head].text)
 }
 
-// noteRoutine remembers the suspect-looking lines of the steps that passed.
-func (d *document) noteRoutine(steps []*step) {
-	d.routine = map[uint64]bool{}
+// notePassingSteps remembers the suspect-looking lines of the steps that passed.
+func (d *document) notePassingSteps(steps []*step) {
+	d.printedByPassing = map[uint64]bool{}
 	for _, s := range steps {
 		if s.status == failed {
 			return
 		}
 		for i := s.start; i < s.end && s.status == succeeded; i++ {
 			if l := &d.lines[i]; len(l.hits) > 0 && !l.muted {
-				d.routine[shapeOf(l.text)] = true
+				d.printedByPassing[shapeOf(l.text)] = true
 			}
 		}
 	}
@@ -190,7 +200,7 @@ func (d *document) rank() []*block {
 		failedSteps++
 	}
 	steps := d.steps()
-	d.noteRoutine(steps)
+	d.notePassingSteps(steps)
 	for _, s := range steps {
 		if s.status != succeeded && s.start < s.end && failedSteps < maxFailedSteps {
 			consider(s)

@@ -1,7 +1,6 @@
 package logscan
 
 import (
-	"cmp"
 	"embed"
 	"fmt"
 	"slices"
@@ -24,6 +23,7 @@ const (
 	jobStart       role = "job"
 	judgedJobStart role = "judged-job" // the service ends every such job with a verdict
 	jobPassed      role = "job-passed"
+	cacheSaved     role = "cache-saved" // clean-up that runs only in a job that passed
 	jobFailed      role = "job-failed"
 	stepStart      role = "step"
 	cleanup        role = "cleanup" // starts a step that runs whatever happened before
@@ -40,6 +40,7 @@ const (
 	wrapper  role = "wrapper"  // a summary that a passing run may print too
 	sign     role = "sign"     // may be a failure, or something that a passing run logs
 	warning  role = "warning"  // is a cause only when nothing else is
+	routine  role = "routine"  // is no candidate by itself, and makes a pattern's match a warning
 	harmless role = "harmless" // holds an error word by chance
 	passing  role = "passing"  // one test passed, or a command is echoed; no pattern applies
 	passed   role = "passed"   // a tool finished well, which excuses the signs before it
@@ -112,9 +113,10 @@ type signalEntry struct {
 var signalEntries = sync.OnceValue(func() (entries []signalEntry) {
 	for t, names := range tableFiles {
 		for _, name := range names {
-			for _, record := range rules.Records(readData(name), "signal") {
+			content := readData(name)
+			for record := range rules.Records(content, "signal") {
 				entries = append(entries, signalEntry{record, table(t), sync.OnceValue(func() *signal {
-					return decodeData[signal](record.Source)
+					return decodeData[signal](content[record.Start:record.End])
 				})})
 			}
 		}
@@ -122,28 +124,15 @@ var signalEntries = sync.OnceValue(func() (entries []signalEntry) {
 	return entries
 })
 
-// explanation returns the pattern that stands in for a block that no pattern knows, or nil.
-func (s *signal) explanation() *rules.Pattern {
-	if s.Explanation == "" {
-		return nil
-	}
-	records := rules.Records(readData("explanations"), "explanation")
-	i := slices.IndexFunc(records, func(r rules.Record) bool { return r.ID == s.Explanation })
-	pattern := decodeData[rules.Pattern](records[i].Source)
-	pattern.ID, pattern.Role, pattern.Origin.Layer = s.ID, rules.Cause, rules.BuiltIn
-	pattern.Tool, pattern.Language = s.Tool, cmp.Or(s.Language, "generic")
-	return pattern
-}
-
-func readData(name string) string {
+func readData(name string) []byte {
 	content, _ := dataFiles.ReadFile("data/" + name + ".toml")
-	return string(content)
+	return content
 }
 
 // decodeData panics on a mistake, as the data is embedded and a test decodes all of it.
-func decodeData[T any](source string) *T {
+func decodeData[T any](source []byte) *T {
 	value := new(T)
-	meta, err := toml.Decode(source, value)
+	meta, err := toml.Decode(string(source), value)
 	if unknown := meta.Undecoded(); err != nil || len(unknown) > 0 {
 		panic(fmt.Sprintf("logscan data: %v, unknown keys %v in:\n%s", err, unknown, source))
 	}

@@ -18,8 +18,8 @@ type step struct {
 	cleanup    bool
 	// scripted marks a step whose failure the service would have announced.
 	scripted bool
-	// followers counts the later steps of its job, clean-up aside.
-	followers int
+	// framed marks a step that a CI service opened.
+	framed bool
 }
 
 // splitter cuts a document into steps.
@@ -27,6 +27,7 @@ type splitter struct {
 	*document
 	steps      []*step
 	verdictDue bool // a log that stops now is that of a job that died
+	pardon     bool // the job shows signs of having passed
 	jobStart   int  // the current job's first step
 }
 
@@ -82,9 +83,12 @@ func (s *splitter) apply(mark *signal, i int) {
 		s.verdictDue = mark.Role == judgedJobStart
 	case stepStart:
 		s.open(i)
+		s.current().framed = true
 	case cleanup:
 		s.open(i)
 		s.current().cleanup, s.lines[i].muted = true, true
+	case cacheSaved:
+		s.pardon = s.pardon || s.current().cleanup
 	case stepPassed:
 		s.current().status = succeeded
 		s.open(i + 1)
@@ -147,16 +151,19 @@ func (s *splitter) jobHasFailed() bool {
 // closeJob ends the job before line i, and settles the steps of which the service said nothing. Those still
 // untold are judged by their output.
 func (s *splitter) closeJob(i int) {
+	// A job that runs this many more steps was not stopped by an error annotation.
+	const goesOnAfter = 4
 	s.current().end = i
 	followers, last, blamed := 0, true, s.jobHasFailed()
 	for _, st := range slices.Backward(s.steps[s.jobStart:]) {
-		st.followers = followers
 		lines := s.lines[st.start:max(st.start, st.end)]
 		switch {
+		case s.pardon && followers > 0:
+			st.status = succeeded
 		case st.status != untold:
 		case st.scripted && !last:
 			st.status = succeeded
-		case slices.ContainsFunc(lines, func(l line) bool { return l.annotated }):
+		case followers < goesOnAfter && slices.ContainsFunc(lines, func(l line) bool { return l.annotated }):
 			st.status = failed
 		case st.cleanup || followers > 0 || blamed:
 			st.status = succeeded
@@ -165,6 +172,6 @@ func (s *splitter) closeJob(i int) {
 			followers++
 		}
 	}
-	s.jobStart, s.verdictDue = len(s.steps), false
+	s.jobStart, s.verdictDue, s.pardon = len(s.steps), false, false
 	s.steps = append(s.steps, &step{start: i})
 }
