@@ -138,15 +138,26 @@ func TestTheRunAfterAKillSaysSo(t *testing.T) {
 	p.expectUntouched()
 }
 
+// startUntilJournalling starts a fix and returns as it begins to back its first file up.
+func (p faultyProject) startUntilJournalling(then string) *exec.Cmd {
+	cmd := p.fix(then)
+	p.check(cmd.Start())
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(100 * time.Microsecond) {
+		if _, err := os.Stat(filepath.Join(p.home, ".local/state/exitzero/journals")); err == nil {
+			return cmd
+		}
+	}
+	p.Fatal("no journal appeared")
+	return nil
+}
+
 func TestKillsAtRandomMomentsLoseNothing(t *testing.T) {
-	started := time.Now()
-	first := newFaultyProject(t)
-	first.expect(first.fix(""), 0, "Fixed")
+	first, started := newFaultyProject(t).startUntilJournalling("exit 1"), time.Now()
+	_ = first.Wait()
 	whole, moments, midway := time.Since(started), rand.New(rand.NewPCG(*killSeed, 0)), 0
 	for i := range *killCount {
 		p := newFaultyProject(t)
-		cmd := p.fix([]string{"", "exit 1"}[i%2]) // every other run is killed on its way to a revert
-		p.check(cmd.Start())
+		cmd := p.startUntilJournalling([]string{"", "exit 1"}[i%2]) // every other run is on its way to a revert
 		time.Sleep(time.Duration(moments.Int64N(int64(whole))))
 		_ = cmd.Process.Kill()
 		_ = cmd.Wait()

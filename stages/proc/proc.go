@@ -148,5 +148,6 @@ func (p *process) stopGroup() {
 func (p *process) finish() pipeline.Execution {
 	<-p.exited
 	p.pumps.drain()
-	return pipeline.Execution{Argv: p.cmd.Args, Dir: p.cmd.Dir, ExitCode: exitStatus(p.cmd.ProcessState), Duration: p.duration}
+	state := p.cmd.ProcessState
+	return pipeline.Execution{Argv: p.cmd.Args, Dir: p.cmd.Dir, ExitCode: exitStatus(state), Signaled: !state.Exited(), Duration: p.duration}
 }

@@ -8,6 +8,8 @@ import (
 
 	"exitzero/pipeline"
 	"exitzero/rules"
+	"exitzero/stages/diff"
+	"exitzero/stages/worktree"
 )
 
 // Gate judges a failure's fix and, if it may be tried, grants exactly that fix to Patch.
@@ -40,6 +42,9 @@ func (s *Session) admit(ctx context.Context, st *pipeline.State, p *proposal, fa
 	case earlier != nil:
 		f.Outcome, f.Gate, f.Rejected, f.Notes = earlier.Outcome, earlier.Gate, earlier.Rejected, earlier.Notes
 		return pipeline.Halted("this fix has had its try"), nil
+	case st.Attempt == 1 && s.stale(p):
+		note(f, "The patch was made before another fix changed the same lines.")
+		return pipeline.Halted("the patch is stale"), nil
 	case f.Gate.Verdict == rules.Deny || p.problem != nil:
 		return s.deny(p, facts), nil
 	case s.ExplainOnly:
@@ -58,15 +63,20 @@ func (s *Session) admit(ctx context.Context, st *pipeline.State, p *proposal, fa
 
 func (s *Session) mayWrite() bool { return !s.ExplainOnly && !s.Editor.ReadOnly && s.NoJournal == nil }
 
+// stale reports whether this round's changes have overtaken a patch. The next round diagnoses afresh.
+func (s *Session) stale(p *proposal) bool {
+	paths := diff.Paths(p.patch)
+	return (p.problem != nil || p.failure.Conflict) && slices.ContainsFunc(s.changes[s.round.changes:], func(c *change) bool {
+		return slices.ContainsFunc(c.edits, func(edit worktree.Edit) bool { return slices.Contains(paths, edit.Path) })
+	})
+}
+
 func (s *Session) deny(p *proposal, facts rules.GateFacts) pipeline.Result {
 	f := p.failure
 	unfounded := facts.Fix == "none" || facts.Confidence == string(rules.Low) || facts.Category == string(rules.Unknown) ||
 		facts.Evidence != string(pipeline.Supported) && facts.Evidence != string(pipeline.Verified)
 	unusable := p.problem != nil && !facts.OutsideRoot && !facts.Credentials
 	switch {
-	case unusable && len(s.changes) > s.round.changes:
-		note(f, "The patch no longer applies after an earlier fix.")
-		return pipeline.Halted("the patch is stale")
 	case unusable && !unfounded && s.mayWrite():
 		return s.reject(p, "the patch does not apply: "+p.problem.Error(), "")
 	case p.problem != nil:

@@ -43,6 +43,7 @@ func (s *Session) rollBack(keep int) error {
 			s.newest = c.result
 		}
 	}
+	s.round.changes = min(s.round.changes, keep)
 	restored, err := s.turn.RollBack(keep)
 	for _, c := range dropped {
 		c.failure.Outcome = pipeline.Reverted

@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 	"unicode"
 
 	"exitzero/rules"
@@ -26,8 +25,8 @@ type Editor struct {
 	// ReadOnly makes an editor that can plan but not write, for a dry run.
 	ReadOnly bool
 
-	// stamps has the latest modification time that each changed file has had.
-	stamps map[string]time.Time
+	// stamps has the latest second in which each changed file has had each size.
+	stamps map[sizedFile]int64
 }
 
 // Target is a file that a fix may change if the path rules agree.

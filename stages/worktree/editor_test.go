@@ -99,7 +99,7 @@ func TestNothingChangesWithoutABackup(t *testing.T) {
 	}
 }
 
-func TestEveryVersionHasASecondOfItsOwn(t *testing.T) {
+func TestVersionsOfOneSizeNeverShareASecond(t *testing.T) {
 	e := newEditor(t, map[string]string{"a": "1\n"})
 	turn, seconds := begin(t, e), map[int64]bool{must(e.Stat("a")).ModTime().Unix(): true}
 	patch := func(before, after []byte) { succeed(turn.Apply(must(e.Plan(diff.Make("a", before, after))))) }

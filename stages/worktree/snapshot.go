@@ -118,7 +118,7 @@ func (t *Turn) closeSnapshot(s *step) (Plan, error) {
 		}
 		before, _ := t.journal.original(s, file) // a restore reports a damaged backup
 		changed = append(changed, file)
-		_ = t.editor.dir.Chtimes(file.Path, time.Time{}, t.editor.nextStamp(file.Path))
+		_ = t.editor.dir.Chtimes(file.Path, time.Time{}, t.editor.nextStamp(file.Path, after))
 		edits = append(edits, Edit{Target: Target{Path: file.Path}, Before: before, After: after})
 	}
 	s.Files, s.Running = changed, false

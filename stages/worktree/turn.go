@@ -59,7 +59,7 @@ func (e *Editor) Begin(ctx context.Context, waiting func()) (*Turn, error) {
 		return nil, fmt.Errorf("cannot lock %s: %w", e.root, err)
 	}
 	e.expireJournals()
-	e.stamps = map[string]time.Time{}
+	e.stamps = map[sizedFile]int64{}
 	t.journal = &journal{Version: journalVersion, Root: e.root, dir: e.newFolder(), index: openIndex}
 	return t, nil
 }

@@ -37,7 +37,7 @@ func (e *Editor) write(name string, version Version) error {
 		keepOwner(file, previous)
 	}
 	_, err = file.Write(version.Content)
-	err = errors.Join(err, file.Chmod(version.Mode), file.Sync(), file.Close(), root.Chtimes(partial, time.Time{}, e.nextStamp(name)))
+	err = errors.Join(err, file.Chmod(version.Mode), file.Sync(), file.Close(), root.Chtimes(partial, time.Time{}, e.nextStamp(name, version)))
 	if err == nil {
 		err = root.Rename(partial, name)
 	}
@@ -47,18 +47,24 @@ func (e *Editor) write(name string, version Version) error {
 	return err
 }
 
-// noteStamp remembers a file's modification time before it is replaced or removed.
+type sizedFile struct {
+	name string
+	size int64
+}
+
+// noteStamp remembers a file's size and time before it is replaced or removed.
 func (e *Editor) noteStamp(name string) {
-	if info, err := e.dir.Lstat(name); err == nil && info.ModTime().After(e.stamps[name]) {
-		e.stamps[name] = info.ModTime()
+	if info, err := e.dir.Lstat(name); err == nil {
+		key := sizedFile{name, info.Size()}
+		e.stamps[key] = max(e.stamps[key], info.ModTime().Unix())
 	}
 }
 
-// nextStamp gives each version of a file a second of its own. Python's bytecode cache, among others,
-// takes a file for unchanged when its size and whole second are the same.
-func (e *Editor) nextStamp(name string) time.Time {
+// nextStamp keeps two versions of one size from sharing a second, as Python's bytecode cache, among
+// others, would take them for the same. Otherwise it is now, because make complains of the future.
+func (e *Editor) nextStamp(name string, version Version) time.Time {
 	now := time.Now()
-	if last := e.stamps[name].Unix(); last >= now.Unix() {
+	if last := e.stamps[sizedFile{name, int64(len(version.Content))}]; last >= now.Unix() {
 		return time.Unix(last+1, 0)
 	}
 	return now
