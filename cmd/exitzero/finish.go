@@ -21,7 +21,7 @@ import (
 func (a *app) finish(ctx context.Context, env *stages.Env, flags *runFlags, flow *pipeline.Flow, runs []*pipeline.Run, trace *render.Trace) error {
 	env.Progress.Hide()
 	report := collect(runs)
-	report.Trace = trace.Rows()
+	report.Root, report.Trace = env.Root, trace.Rows()
 	problems := problemsOf(runs)
 	// An empty result would read as a pass when the run could not do its job.
 	worthShowing := len(problems) == 0 || len(report.Failures) > 0 || report.Receipt != nil || len(report.Cells) > 0

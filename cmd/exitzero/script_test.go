@@ -37,7 +37,7 @@ func TestScripts(t *testing.T) {
 				"GIT_AUTHOR_NAME=test", "GIT_AUTHOR_EMAIL=test@example.com", "GIT_COMMITTER_NAME=test", "GIT_COMMITTER_EMAIL=test@example.com")
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": statusVerb, "needs": needsVerb, "copydir": copyVerb},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"status": statusVerb, "needs": needsVerb, "copydir": copyVerb, "model": modelVerb},
 	})
 }
 
