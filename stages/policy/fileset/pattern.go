@@ -1,6 +1,7 @@
 package fileset
 
 import (
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -41,17 +42,29 @@ func compile(groups []Group) cursors {
 	return start
 }
 
-// globSyntax rewrites a segment for path.Match. A bracket that opens no class stands for itself.
+// globSyntax rewrites a segment for path.Match, which spells classes differently. A bracket that opens
+// no class stands for itself.
 func globSyntax(segment string) string {
-	rewritten := strings.NewReplacer("[!", "[^", "[^", `[\^`, "[]", `[\]`, "[-", `[\-`, "-]", `\-]`)
-	if !strings.Contains(segment, "[") {
+	before, rest, opened := strings.Cut(segment, "[")
+	if !opened {
 		return segment
 	}
-	glob := rewritten.Replace(segment)
-	if _, err := path.Match(glob, ""); err != nil {
-		return strings.ReplaceAll(segment, "[", `\[`)
+	members, negated := strings.CutPrefix(rest, "!")
+	end := strings.Index(members[min(1, len(members)):], "]") + 1 // the first member may be ]
+	if end == 0 {
+		return before + `\[` + globSyntax(rest)
 	}
-	return glob
+	class := "["
+	if negated {
+		class = "[^"
+	}
+	for i, member := range members[:end] {
+		if isRange := member == '-' && 0 < i && i < end-1; !isRange {
+			class += `\`
+		}
+		class += string(member)
+	}
+	return before + class + "]" + globSyntax(members[end+1:])
 }
 
 // with adds a cursor and, as ** may match no folder at all, what follows it.
@@ -69,7 +82,7 @@ func (c *cursor) matches(name string) bool {
 	if suffix, ok := strings.CutPrefix(c.segment, "*"); ok && !strings.ContainsAny(suffix, `*?[`) {
 		return strings.HasSuffix(name, suffix)
 	}
-	matched, _ := path.Match(c.segment, name) // globSyntax made it well formed
+	matched, _ := path.Match(c.segment, name) // a malformed range matches nothing
 	return matched
 }
 
@@ -99,7 +112,7 @@ func (cs cursors) descend(rel string) (cursors, string) {
 }
 
 // selecting yields the group of each pattern that selects a file of this name.
-func (cs cursors) selecting(name string) func(yield func(int) bool) {
+func (cs cursors) selecting(name string) iter.Seq[int] {
 	return func(yield func(int) bool) {
 		for _, c := range cs {
 			if c.next == nil && c.matches(name) && !yield(c.group) {
