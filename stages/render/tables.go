@@ -45,11 +45,9 @@ func (r Report) tables() []reportTable {
 
 func (r Report) traceTable() reportTable {
 	trace := reportTable{Title: "Trace", Header: []string{"Step", "Item", "Status", "Note", "Rules", "Time"}}
-	for _, row := range r.Trace {
+	for i, row := range r.Trace {
 		trace.add(row.Step, row.Item, row.Status, row.Note, strings.Join(row.Rules, ", "), row.Duration.Round(10*time.Microsecond).String())
-		indent := len(row.Step) - len(strings.TrimLeft(row.Step, " "))
-		step := &trace.Rows[len(trace.Rows)-1][0]
-		*step = strings.Repeat(" ", indent) + *step
+		trace.Rows[i][0] = Safe(row.Step) // with the indent that shows its depth
 	}
 	return trace
 }

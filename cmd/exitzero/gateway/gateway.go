@@ -56,14 +56,14 @@ func (g *Gateway) Serve(ctx context.Context, stdin io.Reader, stdout, stderr io.
 	if err != nil {
 		return err
 	}
-	end := details{"upstream_exit": nil, "premature_exit": false, "worker_error": nil}
+	end := details{"upstream_exit": nil, "premature_exit": false, "worker_error": false}
 	child, err := proc.Start(ctx, proc.Command{Argv: g.Config.argv, Dir: g.Config.dir, Env: g.Config.env, Stderr: stderr})
 	if err == nil {
 		g.client, g.upstream, g.open = wire.NewWriter(stdout), wire.NewWriter(child.Stdin), map[string]string{}
 		err = g.relay(stdin, child, end)
 	}
 	if err != nil {
-		end["worker_error"] = mask.Text(err.Error())
+		end["worker_error"], end["error"] = end["premature_exit"] == false, mask.Text(err.Error())
 	}
 	return errors.Join(err, g.audit.record("session_end", end))
 }
@@ -119,14 +119,14 @@ func (g *Gateway) refuseOpen() {
 func (g *Gateway) fromClient(frame []byte) error {
 	message, params, err := parseStrict(frame)
 	if err != nil {
-		return errors.Join(g.audit.record("parse_error", details{}), g.client.Refuse(nil, jsonrpc.CodeParseError, err.Error()))
+		return g.malformed(nil, jsonrpc.CodeParseError, err.Error())
 	}
 	method, named := stringValue(message["method"])
 	id, hasID := message["id"]
 	key, validID := requestKey(id)
 	switch {
 	case message["method"] != nil && !named, named && hasID && !validID, method == "tools/call" && !hasID:
-		return g.client.Refuse(nil, jsonrpc.CodeInvalidRequest, "a request needs a method, and an id that is a string or an integer")
+		return g.malformed(nil, jsonrpc.CodeInvalidRequest, "a request needs a method, and an id that is a string or an integer")
 	case method == "tools/call":
 		if allowed, err := g.judge(id, params); !allowed || err != nil {
 			return err
@@ -143,12 +143,16 @@ func (g *Gateway) fromClient(frame []byte) error {
 	return nil
 }
 
+func (g *Gateway) malformed(id json.RawMessage, code int, why string) error {
+	return errors.Join(g.audit.record("parse_error", details{"code": code}), g.client.Refuse(id, code, why))
+}
+
 // judge decides a call, and answers it unless it may go on. No call goes on before it is in the audit log.
 func (g *Gateway) judge(id json.RawMessage, params fields) (allowed bool, err error) {
 	tool, _ := stringValue(params["name"])
 	var arguments fields
 	if raw := params["arguments"]; tool == "" || raw != nil && json.Unmarshal(raw, &arguments) != nil {
-		return false, g.client.Refuse(id, jsonrpc.CodeInvalidParams, "a tool call needs a name, and its arguments must be an object")
+		return false, g.malformed(id, jsonrpc.CodeInvalidParams, "a tool call needs a name, and its arguments must be an object")
 	}
 	decision := g.Rules.Decide(rules.CallKind, g.Config.callFacts(tool, arguments))
 	// There is nobody to ask, so "ask" is a denial.
