@@ -50,6 +50,10 @@ func (d *document) blocks(s *step) []*block {
 		}
 		b.start, b.end = d.reachBack(b, floor), d.reachForward(b)
 		next := b.end
+		if b.signal.is(aside) {
+			i = next - 1
+			continue
+		}
 		d.moveToSection(b)
 		if !d.explain(b) {
 			continue
@@ -146,7 +150,8 @@ func (d *document) reachForward(b *block) int {
 		closes := end == i && i > b.head+1 && d.lines[i-1].indent() > head.indent() && s.Closing.Matches(l.text)
 		// The service stamps a message of several lines only once.
 		sameMessage := head.annotated && head.stamped && !l.stamped
-		if !delimited && !closes && !sameMessage && !s.More.Matches(l.text) && !goesOn(b, head, l, i > end) {
+		quoted := i == b.head+1 && i+1 < b.step.end && isCaretRow(d.lines[i+1].text)
+		if !delimited && !closes && !sameMessage && !quoted && !s.More.Matches(l.text) && !goesOn(b, head, l, i > end) {
 			break
 		}
 		end = i + 1
@@ -161,7 +166,7 @@ func goesOn(b *block, head, l *line, afterBlank bool) bool {
 	if l.signal.is(passing) || l.signal.is(report) && (l.signal == s || !s.is(report)) || l.signal.is(verdict) && !s.is(report) {
 		return false
 	}
-	if !b.listed() && l.signal.is(sign) && l.signal.Weight > s.Weight && (l.signal.Cause != nil || b.wraps()) {
+	if !b.listed() && l.signal.is(sign) && l.signal.Weight > s.Weight && (l.signal.Cause != nil || b.wraps()) && !s.is(aside) {
 		return false
 	}
 	tag, depth := splitTag(head.text)
@@ -194,8 +199,12 @@ func continuesMessage(text string, afterBlank bool) bool {
 			return true
 		}
 	}
-	return !afterBlank && (strings.Trim(text, "^~- ") == "" && strings.Contains(text, "^") || len(text) == 1 && strings.Contains("}])", text) ||
+	return !afterBlank && (isCaretRow(text) || len(text) == 1 && strings.Contains("}])", text) ||
 		strings.HasPrefix(strings.TrimLeft(text, "0123456789> "), "|"))
+}
+
+func isCaretRow(text string) bool {
+	return strings.Trim(text, "^~- \t") == "" && strings.Contains(text, "^")
 }
 
 // explain picks the line that states the cause, and its pattern. It reports false for a harmless block.
@@ -302,6 +311,13 @@ func (d *document) lastWords(s *step, blocks []*block) *block {
 		return at(s.start + i)
 	}
 	return nil
+}
+
+// reportedByChecker reports whether a pattern is sure that a linter or a test runner said this. A later
+// tool's success does not undo it.
+func (b *block) reportedByChecker() bool {
+	p := b.pattern
+	return p != nil && p.Confidence == rules.High && (p.Category == rules.LintError || p.Category == rules.TestFailure)
 }
 
 // listed reports whether the block is an entry in a tool's list of failures.

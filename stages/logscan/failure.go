@@ -65,15 +65,23 @@ func (d *document) isPeer(winner, b *block) bool {
 
 // sameCause reports whether b repeats or sums up a.
 func sameCause(a, b *pipeline.Failure) bool {
-	if a.FilePath != "" && b.FilePath != "" && (a.LineNumber != b.LineNumber || !strings.HasSuffix(a.FilePath, b.FilePath) && !strings.HasSuffix(b.FilePath, a.FilePath)) {
-		return false
-	}
-	if a.Test != "" && b.Test != "" && a.Test != b.Test && a.FilePath == "" {
-		return false
-	}
 	one, other := strings.TrimSpace(a.Cause), strings.TrimSpace(b.Cause)
-	return strings.Contains(one, other) || strings.Contains(other, one) || a.Test != "" && a.Test == b.Test ||
-		a.Pattern != nil && a.Pattern == b.Pattern && a.Captures.Expand(a.Pattern.PlainEnglish) == b.Captures.Expand(a.Pattern.PlainEnglish)
+	sameText := strings.Contains(one, other) || strings.Contains(other, one)
+	sameKind := a.Pattern != nil && a.Pattern == b.Pattern
+	sameStory := sameKind && a.Captures.Expand(a.Pattern.PlainEnglish) == b.Captures.Expand(a.Pattern.PlainEnglish)
+	if sameKind && !inCode(a.Pattern.Category) && (sameStory || sameText) {
+		return true // a missing package or a closed port, met in two places
+	}
+	if a.FilePath == "" || b.FilePath == "" {
+		return a.Test == b.Test && a.Test != "" || (a.Test == "" || b.Test == "") && (sameText || sameStory)
+	}
+	sameFile := strings.HasSuffix(a.FilePath, b.FilePath) || strings.HasSuffix(b.FilePath, a.FilePath)
+	return sameFile && a.LineNumber == b.LineNumber && (sameText || sameStory || a.Test != "" && a.Test == b.Test)
+}
+
+// inCode reports whether each place with this kind of failure needs a change of its own.
+func inCode(c rules.Category) bool {
+	return slices.Contains([]rules.Category{rules.RealBug, rules.SyntaxError, rules.TypeError, rules.TestFailure, rules.LintError, rules.Unknown}, c)
 }
 
 func (d *document) describe(b *block) *finding {

@@ -56,7 +56,7 @@ func (d *document) weigh(b *block) {
 	b.addIf("red", (head.red || cause.red) && !b.wraps())
 	b.addIf("warning", d.warns(b))
 	b.addIf("in-baseline", d.inBaseline(b))
-	b.addIf("excused", b.excused && b.signal.is(sign, warning))
+	b.addIf("excused", b.excused && b.signal.is(sign, warning) && !b.reportedByChecker())
 	b.addIf("in-passed-step", !b.listed() && d.printedByPassing[shapeOf(cause.text)])
 	b.strength = b.score
 }
@@ -76,7 +76,7 @@ func (d *document) provesFailure(b *block) bool {
 		return false // the service would most likely have marked an action that failed
 	case b.signal.is(report, verdict, summary):
 		return true
-	case b.excused:
+	case b.excused && !b.reportedByChecker():
 		return false
 	}
 	return b.pattern != nil || b.signal.Weight >= thresholds.Failure ||

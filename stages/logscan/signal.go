@@ -42,6 +42,7 @@ const (
 	warning  role = "warning"  // is a cause only when nothing else is
 	routine  role = "routine"  // is no candidate by itself, and makes a pattern's match a warning
 	harmless role = "harmless" // holds an error word by chance
+	aside    role = "aside"    // opens a section that holds no failure, whatever it says
 	passing  role = "passing"  // one test passed, or a command is echoed; no pattern applies
 	passed   role = "passed"   // a tool finished well, which excuses the signs before it
 )

@@ -151,8 +151,6 @@ func (s *splitter) jobHasFailed() bool {
 // closeJob ends the job before line i, and settles the steps of which the service said nothing. Those still
 // untold are judged by their output.
 func (s *splitter) closeJob(i int) {
-	// A job that runs this many more steps was not stopped by an error annotation.
-	const goesOnAfter = 4
 	s.current().end = i
 	followers, last, blamed := 0, true, s.jobHasFailed()
 	for _, st := range slices.Backward(s.steps[s.jobStart:]) {
@@ -163,7 +161,7 @@ func (s *splitter) closeJob(i int) {
 		case st.status != untold:
 		case st.scripted && !last:
 			st.status = succeeded
-		case followers < goesOnAfter && slices.ContainsFunc(lines, func(l line) bool { return l.annotated }):
+		case endsAnnotated(lines, followers):
 			st.status = failed
 		case st.cleanup || followers > 0 || blamed:
 			st.status = succeeded
@@ -174,4 +172,20 @@ func (s *splitter) closeJob(i int) {
 	}
 	s.jobStart, s.verdictDue, s.pardon = len(s.steps), false, false
 	s.steps = append(s.steps, &step{start: i})
+}
+
+// endsAnnotated reports whether an action ended on an error annotation, which is all that marks its failure.
+// One that went on working long after it, in a job that went on too, only passed on a tool's remark.
+func endsAnnotated(lines []line, followers int) bool {
+	const longestTail = 40
+	tail := 0
+	for _, l := range slices.Backward(lines) {
+		if l.annotated {
+			return tail <= longestTail || followers == 0
+		}
+		if l.stamped {
+			tail++
+		}
+	}
+	return false
 }
