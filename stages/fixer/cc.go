@@ -10,15 +10,15 @@ import (
 // ccDiagnostic is one gcc or clang message, with its snippet and notes.
 type ccDiagnostic struct {
 	*file
-	line, column int
-	message      string
-	rest         []string
+	row, column int
+	message     string
+	rest        []string
 }
 
 const ccHeading = `^(.+?):(\d+):(?:(\d+):)? (?:fatal )?(?:error|warning): (.*)`
 
-// ccDiagnostic reads the message that the lines start with, or returns nil if its place is not in the project.
-func (j *job) ccDiagnostic(f *file, lines []string) *ccDiagnostic {
+// readCCDiagnostic reads the message that the lines start with, or returns nil if its place is not in the project.
+func readCCDiagnostic(f *file, lines []string) *ccDiagnostic {
 	if f == nil || len(lines) == 0 {
 		return nil
 	}
@@ -27,7 +27,7 @@ func (j *job) ccDiagnostic(f *file, lines []string) *ccDiagnostic {
 	if heading == nil || !f.has(number(heading[2])) {
 		return nil
 	}
-	d := &ccDiagnostic{file: f, line: number(heading[2]), column: number(heading[3]), message: heading[4]}
+	d := &ccDiagnostic{file: f, row: number(heading[2]), column: number(heading[3]), message: heading[4]}
 	for _, line := range lines[1:] {
 		if re(ccHeading).MatchString(line) {
 			break
@@ -43,7 +43,7 @@ func (j *job) ccHint() *Fix {
 	if f == nil {
 		return nil
 	}
-	return j.ccDiagnostic(f, j.following()).fix()
+	return j.ccFix(readCCDiagnostic(f, j.following()))
 }
 
 // ccLink follows the warning that foretold an undefined reference: C lets a misspelt call compile.
@@ -57,10 +57,10 @@ func (j *job) ccLink() *Fix {
 	if len(lines) == 0 {
 		return nil
 	}
-	return j.ccDiagnostic(j.locate(group(`^(.+?):\d+:`, lines[0])), lines).fix()
+	return j.ccFix(readCCDiagnostic(j.locate(group(`^(.+?):\d+:`, lines[0])), lines))
 }
 
-func (d *ccDiagnostic) fix() *Fix {
+func (j *job) ccFix(d *ccDiagnostic) *Fix {
 	if d == nil {
 		return nil
 	}
@@ -74,31 +74,22 @@ func (d *ccDiagnostic) fix() *Fix {
 	switch {
 	case hint == name && hint != "":
 		qualified := group(`did you mean '([\w:]+)'`, d.message)
-		return d.respell(d.reported(d.line, d.column, name), name, correction{name: qualified, why: "the tool suggests"})
-	case hint != "":
-		return d.respell(d.reported(d.line, d.column, name), name, correct(name, hint, nil))
-	case re(`^expected (?:'.'(?:,| or) )*';'`).MatchString(d.message) && d.semicolon(d.line, d.column) != nil:
-		return d.semicolon(d.line, d.column)
+		return d.respell(d.reported(d.row, d.column, name), name, correction{name: qualified, why: toolSuggests})
+	case re(`^expected (?:'.'(?:,| or) )*';'`).MatchString(d.message):
+		return cmp.Or(d.semicolon(d.row, d.column), d.fixIt())
 	case name != "":
-		return d.respell(d.reported(d.line, d.column, name), name, correct(name, "", d.identifiers(name)))
+		return d.respell(d.reported(d.row, d.column, name), name, j.checkHint(d.file, name, hint))
 	}
 	return d.fixIt()
 }
 
-// identifiers lists the other names in a file. They include all that are in scope from it, and the
-// compiler refuses the rest.
-func (f *file) identifiers(except string) []string {
-	names := strings.FieldsFunc(f.code(), func(r rune) bool { return r < 0x80 && !isWordByte(byte(r)) })
-	return slices.DeleteFunc(distinct(names), func(name string) bool { return name == except })
-}
-
 func (d *ccDiagnostic) missingHeader(name string) string {
-	if len(d.usesOn(d.line, name)) == 0 {
+	if len(d.usesOn(d.row, name)) == 0 {
 		return ""
 	}
 	header := group(`note: .*(?:is defined in header '<([\w./]+)>'|include '<([\w./]+)>'|include the header <([\w./]+)>)`, strings.Join(d.rest, "\n"))
 	if header == "" && (!strings.Contains(d.message, "member") || strings.Contains(d.message, "'std'")) {
-		if strings.Contains(d.codeLine(d.line), "std::"+name) {
+		if strings.Contains(d.codeLine(d.row), "std::"+name) {
 			name = "std::" + name
 		}
 		header = only(cHeaders().holding(name))
@@ -113,7 +104,7 @@ func (d *ccDiagnostic) include(header, name string) *Fix {
 	}
 	type anchor struct{ system, any int } // the last #include <...> and the last directive
 	levels := []anchor{{}}
-	for n := 1; n < d.line; n++ {
+	for n := 1; n < d.row; n++ {
 		code := strings.TrimSpace(d.codeLine(n))
 		directive := group(`^#\s*(if|endif|include\s*<|\w+)`, code)
 		continued := n > 1 && strings.HasSuffix(d.codeLine(n-1), `\`)
@@ -135,11 +126,11 @@ func (d *ccDiagnostic) include(header, name string) *Fix {
 		}
 	}
 	last, text := levels[len(levels)-1], "#include <"+header+">"
-	if last == (anchor{}) && d.line > 0 && d.codeLine(1) != "" {
+	if last == (anchor{}) && d.codeLine(1) != "" {
 		text += "\n"
 	}
 	return d.patch([]edit{d.insertLines(cmp.Or(last.system, last.any)+1, text)}, "Include <%s>, which declares %s.", header, name).
-		because(d.path, "line %d uses %s, and the file does not include <%s>", d.line, name, header)
+		because(d.path, "line %d uses %s, and the file does not include <%s>", d.row, name, header)
 }
 
 // previousCodeLine is 0 when there is none.
@@ -169,12 +160,12 @@ func (f *file) semicolon(line, column int) *Fix {
 // fixIt applies the text that the compiler prints under its caret. The rendering does not say whether
 // that text is inserted or replaces something, so the message decides.
 func (d *ccDiagnostic) fixIt() *Fix {
-	code := d.codeLine(d.line)
-	offset := d.start(d.line)
-	for offset < d.codeEnd(d.line) && !d.atColumn(offset, d.column) {
+	code := d.codeLine(d.row)
+	offset := d.start(d.row)
+	for offset < d.codeEnd(d.row) && !d.atColumn(offset, d.column) {
 		offset++
 	}
-	text, at := d.fixItText(), d.text[offset:d.end(d.line)]
+	text, at := d.fixItText(), d.text[offset:d.end(d.row)]
 	var replaced string
 	switch {
 	case text == "" || code == "" || !d.atColumn(offset, d.column):
@@ -184,22 +175,22 @@ func (d *ccDiagnostic) fixIt() *Fix {
 	case strings.HasPrefix(text, "%") && strings.Contains(d.message, "format"):
 		// The column is that of the conversion's last letter or of its argument.
 		conversion := group(`format '(%[^']+)'`, d.message)
-		if conversion == "" || strings.Count(d.file.line(d.line), conversion) != 1 {
+		if conversion == "" || strings.Count(d.line(d.row), conversion) != 1 {
 			return nil
 		}
-		offset, replaced = d.start(d.line)+strings.Index(d.file.line(d.line), conversion), conversion
+		offset, replaced = d.start(d.row)+strings.Index(d.line(d.row), conversion), conversion
 	case !strings.HasPrefix(d.message, "expected '"+text+"'"):
 		return nil
 	}
-	return d.patch([]edit{{offset, offset + len(replaced), text}}, "Write %s on line %d, as the compiler suggests.", text, d.line).
-		because(d.path, "line %d is the line that the compiler shows", d.line).
+	return d.patch([]edit{{offset, offset + len(replaced), text}}, "Write %s on line %d, as the compiler suggests.", text, d.row).
+		because(d.path, "line %d is the line that the compiler shows", d.row).
 		doubtedIf(replaced == "" && text != ";" && text != ":") // a bracket could close in several places
 }
 
 // fixItText is the last row under the caret, if it is one word.
 func (d *ccDiagnostic) fixItText() string {
 	caret := slices.IndexFunc(d.rest, re(`^[\s|~]*\^[\s~]*$`).MatchString)
-	if caret < 1 || !strings.HasSuffix(squeeze(d.rest[caret-1]), squeeze(d.file.line(d.line))) {
+	if caret < 1 || !strings.HasSuffix(squeeze(d.rest[caret-1]), squeeze(d.line(d.row))) {
 		return ""
 	}
 	text := ""

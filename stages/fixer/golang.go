@@ -67,7 +67,9 @@ func (j *job) goName() *Fix {
 	}
 	names := slices.Concat(strings.Fields(goBuiltins), f.locals(j.Failure.LineNumber))
 	for _, spec := range f.syntax.Imports {
-		names = append(names, importName(spec))
+		if names = append(names, importName(spec)); f.misspells(name, importPath(spec)) && exportsAll(importPath(spec), f.selected(name)) {
+			return f.respell(f.bare(f.uses(name)), name, correction{name: importName(spec), why: "the imported package with those members is"})
+		}
 	}
 	for _, other := range j.goFiles(path.Dir(f.path), 0) {
 		if other.syntax.Name.Name == f.syntax.Name.Name {

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 func importPath(spec *ast.ImportSpec) string { return strings.Trim(spec.Path.Value, "\"`") }
@@ -32,22 +34,36 @@ func (f *goFile) importOf(name string) string {
 	return ""
 }
 
+// selected lists the exported names that follow "name." in the file.
+func (f *goFile) selected(name string) []string {
+	var members []string
+	for _, offset := range f.bare(f.uses(name)) {
+		members = append(members, groups(`^\.([A-Z]\w*)`, f.code()[offset+len(name):f.end(f.lineAt(offset))])...)
+	}
+	return members
+}
+
+func exportsAll(home string, names []string) bool {
+	return len(names) > 0 && !slices.ContainsFunc(names, func(name string) bool { return !slices.Contains(goPackages()[home], name) })
+}
+
+// misspells reports whether an undefined name is a slip for an imported package. Names as short as
+// fmt and os need more evidence: the package has all that is selected from the name.
+func (f *goFile) misspells(name, home string) bool {
+	return compareNames(name, packageName(home)) >= twoSlips ||
+		levenshtein.ComputeDistance(name, packageName(home)) <= 2 && exportsAll(home, f.selected(name))
+}
+
 // goHomes lists the packages that a name could stand for: those that have everything that the file
 // selects from it. What the neighbouring files import under that name comes before the standard library.
 func (j *job) goHomes(f *goFile, name string) []string {
-	var selected []string
-	for _, offset := range f.bare(f.uses(name)) {
-		if member := group(`^\.([A-Z]\w*)`, f.code()[offset+len(name):f.end(f.lineAt(offset))]); member != "" {
-			selected = append(selected, member)
-		}
-	}
+	selected := f.selected(name)
 	if len(selected) == 0 || f.importOf(name) != "" {
 		return nil
 	}
 	fits := func(home string) bool {
-		exports, standard := goPackages()[home]
-		return packageName(home) == name &&
-			(!standard || !slices.ContainsFunc(selected, func(member string) bool { return !slices.Contains(exports, member) }))
+		_, standard := goPackages()[home]
+		return packageName(home) == name && (!standard || exportsAll(home, selected))
 	}
 	var homes []string
 	for _, other := range j.goFiles(path.Dir(f.path), parser.ImportsOnly) {
@@ -82,7 +98,7 @@ func (j *job) goImports() *Fix {
 		if home := only(j.goHomes(f, name)); home != "" {
 			add = append(add, home)
 		} else { // an import that only looks unused because its use is misspelt stays
-			remove = slices.DeleteFunc(remove, func(home string) bool { return correct(name, "", []string{packageName(home)}).name != "" })
+			remove = slices.DeleteFunc(remove, func(home string) bool { return f.misspells(name, home) })
 		}
 	}
 	remove = slices.DeleteFunc(distinct(remove), func(home string) bool { return !f.isUnused(home) })
@@ -112,10 +128,9 @@ func (f *goFile) isUnused(home string) bool {
 	if index < 0 {
 		return false
 	}
-	name, exports := importName(f.syntax.Imports[index]), goPackages()[home]
-	return !slices.ContainsFunc(f.bare(f.uses(name)), func(offset int) bool {
-		member := group(`^\.([A-Z]\w*)`, f.code()[offset+len(name):f.end(f.lineAt(offset))])
-		return member != "" && (exports == nil || slices.Contains(exports, member))
+	exports := goPackages()[home]
+	return !slices.ContainsFunc(f.selected(importName(f.syntax.Imports[index])), func(member string) bool {
+		return exports == nil || slices.Contains(exports, member)
 	})
 }
 

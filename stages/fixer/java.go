@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// javacMessageLines counts the error, the source line, the caret, the symbol and its location.
+const javacMessageLines = 5
+
 // javaSemicolon adds the semicolon that javac points at. Maven gives a column, and javac a caret.
 func (j *job) javaSemicolon() *Fix {
 	f := j.place()
@@ -25,7 +28,11 @@ func (j *job) javaSemicolon() *Fix {
 
 // javaSymbol imports a missing class, or corrects a misspelt name.
 func (j *job) javaSymbol() *Fix {
-	f, name := j.place(), j.capture("name")
+	f, name, class := j.place(), j.capture("name"), j.capture("class")
+	if lines := j.following(); name == "" { // an unindented source line parts the message from its symbol
+		message := strings.Join(lines[:min(len(lines), javacMessageLines)], "\n")
+		name, class = group(`symbol\s*: +\w+ (\w+)`, message), group(`location: .* ([\w.]+)`, message)
+	}
 	if f == nil || len(f.usesOn(j.Failure.LineNumber, name)) == 0 || f.isImport(j.Failure.LineNumber) {
 		return nil
 	}
@@ -35,8 +42,8 @@ func (j *job) javaSymbol() *Fix {
 		}
 	}
 	names := f.identifiers(name)
-	if class := j.capture("class"); class != "" {
-		base := class[strings.LastIndex(class, ".")+1:] + ".java"
+	if class != "" {
+		base := lastName(class) + ".java"
 		for _, owner := range j.search(func(name string) bool { return path.Base(name) == base }, "") {
 			names = append(names, owner.identifiers(name)...)
 		}

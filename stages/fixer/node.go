@@ -67,7 +67,11 @@ func (j *job) rightSpecifier(dir, specifier string, wholeNames bool) string {
 		extension := path.Ext(entry)
 		stem := strings.TrimSuffix(entry, extension)
 		implied := !wholeNames && slices.Contains([]string{".js", ".jsx", ".ts", ".tsx", ".json"}, extension)
-		switch inside := j.listIf(strings.EqualFold(entry, base), path.Join(dir, folder, entry)); {
+		var inside []string
+		if strings.EqualFold(entry, base) {
+			inside = j.list(path.Join(dir, folder, entry))
+		}
+		switch {
 		case len(inside) > 0 && !wholeNames:
 			folders = append(folders, entry)
 		case len(inside) > 0:
@@ -84,8 +88,9 @@ func (j *job) rightSpecifier(dir, specifier string, wholeNames bool) string {
 			files = append(files, stem+emitted(extension))
 		}
 	}
-	if scripts := groups(`(?m)^(.+\.[cm]?jsx?)$`, strings.Join(files, "\n")); len(scripts) > 0 && !strings.Contains(strings.Join(files, " ")+" ", ".json ") {
-		files = scripts // an import with no extension means code, not the style sheet beside it
+	// An import with no extension means code, not the style sheet beside it.
+	if code := slices.DeleteFunc(slices.Clone(files), re(`\.(?:s?css|less|html|svg|png|md)$`).MatchString); len(code) > 0 {
+		files = code
 	}
 	if len(exact) == 0 {
 		exact = append(files, folders...)
@@ -94,13 +99,6 @@ func (j *job) rightSpecifier(dir, specifier string, wholeNames bool) string {
 		return folder + right
 	}
 	return ""
-}
-
-func (j *job) listIf(wanted bool, dir string) []string {
-	if !wanted {
-		return nil
-	}
-	return j.list(dir)
 }
 
 // rightCase spells a path below dir in the letter case that it has on disk, or returns "" unless just one fits.

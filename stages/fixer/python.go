@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"cmp"
 	"maps"
 	"path"
 	"slices"
@@ -25,18 +26,22 @@ func (j *job) pythonName() *Fix {
 		return nil
 	}
 	right := correct(name, j.capture("hint"), visible)
-	if modules := f.standardModules(name); len(modules) > 0 {
-		return j.pythonImport(f, name, "", modules)
+	if f.importOf(name, right.name != "" && !right.doubtful) != nil {
+		return j.pythonImports(f, name)
 	}
-	// A lower-case word such as "date" or "chain" may as well be a slip for a variable, unless it is called.
-	if home := only(pythonFromNames().holding(name)); home != "" && !strings.HasPrefix(right.name, "self.") {
-		used := re(`(?:@` + name + `\b|\b` + name + `[(.])`).MatchString(f.codeLine(line))
-		if name != strings.ToLower(name) || right.name == "" && (used || !f.bindsAnywhere(name)) || used && right.doubtful ||
-			used && compareNames(name, right.name) < oneSlip {
-			return j.pythonImport(f, name, home, nil)
-		}
-	}
-	return f.respell(uses, name, right).doubtedIf(f.bindsAnywhere(name) && !strings.HasPrefix(right.name, "self."))
+	// Where the name is bound in another scope, it may be a forgotten parameter. A built-in function
+	// that is not called is more likely a chance resemblance: item and iter.
+	elsewhere := f.bindsAnywhere(name) && !strings.HasPrefix(right.name, "self.")
+	idleBuiltin := re(`^[a-z]`).MatchString(right.name) && slices.Contains(pythonModules()["builtins"], right.name) &&
+		!f.bindsAnywhere(right.name) && !f.isCalled(name) && compareNames(name, right.name) < sameLetters && !isSwap(name, right.name)
+	return f.respell(uses, name, right).doubtedIf(elsewhere || idleBuiltin)
+}
+
+// isCalled reports whether the file calls a name, decorates with it or takes an attribute of it.
+func (f *file) isCalled(name string) bool {
+	return slices.ContainsFunc(f.bare(f.uses(name)), func(offset int) bool {
+		return strings.HasSuffix(f.text[:offset], "@") || re(`^[(.]`).MatchString(f.text[offset+len(name):])
+	})
 }
 
 // pythonMember corrects an attribute, or a name in a from-import.
@@ -47,6 +52,11 @@ func (j *job) pythonMember() *Fix {
 	}
 	module, hint := j.capture("module"), j.capture("hint")
 	if module == "" && j.capture("class") != "" {
+		// Python reports self.__name as _Class__name.
+		unmangle := func(name string) string { return cmp.Or(group(`^_[A-Za-z]\w*?(__\w+)$`, name), name) }
+		if len(f.usesOn(line, name)) == 0 {
+			name, hint = unmangle(name), unmangle(hint)
+		}
 		return j.respellMember(f, name, correct(name, hint, j.classAttributes(lastName(j.capture("class")))))
 	}
 	if from := group(`^\s*from\s+([\w.]+)\s+import\b`, f.codeLine(line)); from != "" {
@@ -60,7 +70,7 @@ func (j *job) pythonMember() *Fix {
 		return f.respell(f.bare(f.uses(name)), name, right)
 	}
 	if _, standard := pythonModules()[module+"."+name]; standard && !strings.Contains(f.code(), "import "+module+"."+name) {
-		return j.pythonImport(f, "", "", []string{module + "." + name})
+		return f.addImports([]string{"import " + module + "." + name}, line)
 	}
 	return j.respellMember(f, name, correct(name, hint, j.moduleAttributes(module)))
 }
@@ -141,9 +151,11 @@ func (j *job) pythonPackage() *Fix {
 		return nil
 	case declared && project.Ecosystem.Normalize(top) != project.Ecosystem.Normalize(project.Name) && !j.hasDistribution(project, requirement.Name):
 		return j.installDeclared(project, requirement)
-	case f != nil && j.respellModule(f, module) != nil:
-		return j.respellModule(f, module)
-	case declared || standard || top == "tkinter" || top[0] == '_' || j.isLocalName(top, j.homeDir()):
+	}
+	if fix := j.respellModule(f, module); fix != nil {
+		return fix
+	}
+	if declared || standard || top == "tkinter" || top[0] == '_' || j.isLocalName(top, j.homeDir()) {
 		return nil
 	}
 	name := deps.PythonPackages(module)[0]
@@ -175,6 +187,9 @@ func (j *job) hasDistribution(project *deps.Project, name string) bool {
 // respellModule corrects the part of an import that names no module of the project or the standard library.
 func (j *job) respellModule(f *file, module string) *Fix {
 	name, line := lastName(module), j.Failure.LineNumber
+	if f == nil {
+		return nil
+	}
 	parent := strings.TrimSuffix(strings.TrimSuffix(module, name), ".")
 	var local []string
 	for _, root := range distinct(j.importRoots()) {

@@ -32,24 +32,57 @@ func (f *pythonFile) standardModules(name string) []string {
 	return distinct(modules)
 }
 
-// pythonImport imports modules, or else name from home, unless the project has a name of its own like it.
-func (j *job) pythonImport(f *pythonFile, name, home string, modules []string) *Fix {
-	if name != "" && j.projectClaims(f, name, home) {
-		return nil
-	}
+// importOf gives the statements that would bring a name in from the standard library, or nil.
+// hasNeighbour says that a name in scope is close to it.
+func (f *pythonFile) importOf(name string, hasNeighbour bool) []string {
 	var statements []string
-	for _, module := range modules {
+	for _, module := range f.standardModules(name) {
 		statements = append(statements, "import "+module)
 	}
-	if home != "" {
-		statements = []string{"from " + home + " import " + name}
+	home := only(pythonFromNames().holding(name))
+	// A lower-case word such as "date" or "chain" may as well be a variable that is misspelt or out of scope.
+	mayBeVariable := name == strings.ToLower(name) && (hasNeighbour || f.bindsAnywhere(name) || !f.isCalled(name) && name != "pi" && !strings.Contains(name, "_"))
+	if len(statements) > 0 || home == "" || mayBeVariable {
+		return statements
 	}
-	return f.patch([]edit{f.importEdit(statements, j.Failure.LineNumber)}, "Add `%s`.", strings.Join(statements, "; ")).
-		because(f.path, "line %d uses a name of the standard library that the file does not import", j.Failure.LineNumber)
+	return []string{"from " + home + " import " + name}
+}
+
+// pythonImports imports a name, and with it the others that the output says this file lacks, as they
+// would all go on the same few lines.
+func (j *job) pythonImports(f *pythonFile, name string) *Fix {
+	var statements []string
+	for _, other := range distinct(append(groups(`NameError: name '(\w+)' is not defined`, j.outputText()), name)) {
+		var needed []string
+		if other == name {
+			needed = f.importOf(name, false)
+		} else if len(f.bare(f.uses(other))) > 0 && !f.bindsAnywhere(other) && !strings.Contains(f.code(), "import *") {
+			needed = f.importOf(other, true)
+		}
+		switch {
+		case needed != nil && !j.projectClaims(f, other, strings.HasPrefix(needed[0], "from ")):
+			statements = append(statements, needed...)
+		case other == name:
+			return nil
+		}
+	}
+	return f.addImports(statements, j.Failure.LineNumber)
+}
+
+// addImports adds statements one at a time, so that each finds its place among the others.
+func (f *pythonFile) addImports(statements []string, use int) *Fix {
+	edited := f
+	for _, statement := range statements {
+		if edited = parsePython(newFile(f.path, edited.apply([]edit{edited.importEdit(statement)}))); edited == nil {
+			return nil
+		}
+	}
+	return f.rewrite(edited.text, "Add `%s`.", strings.Join(statements, "` and `")).
+		because(f.path, "line %d uses a name of the standard library that the file does not import", use)
 }
 
 // projectClaims reports whether the project defines the name, or imports it from outside the standard library.
-func (j *job) projectClaims(f *pythonFile, name, home string) bool {
+func (j *job) projectClaims(f *pythonFile, name string, isFromImport bool) bool {
 	for _, other := range j.search(hasExtension(".py"), name) {
 		for line := range strings.Lines(other.text) {
 			if other.path == f.path || !strings.Contains(line, name) || !re(`^(?:class|def|from|import)\s`).MatchString(line) {
@@ -59,7 +92,7 @@ func (j *job) projectClaims(f *pythonFile, name, home string) bool {
 			_, standard := pythonModules()[source]
 			_, imported, _ := strings.Cut(line, "import ")
 			binds := slices.Contains(groups(`(\w+)\s*(?:,|\)|#|$)`, imported), name)
-			if home != "" && group(`^(?:class|def)\s+(\w+)`, line) == name || binds && !standard && source != "typing_extensions" && source != name {
+			if isFromImport && group(`^(?:class|def)\s+(\w+)`, line) == name || binds && !standard && source != "typing_extensions" && source != name {
 				return true
 			}
 		}
@@ -67,11 +100,10 @@ func (j *job) projectClaims(f *pythonFile, name, home string) bool {
 	return false
 }
 
-// importEdit puts statements among the imports that open the file, in isort's order.
-func (f *pythonFile) importEdit(statements []string, use int) edit {
-	text := strings.Join(statements, "\n")
+// importEdit puts a statement among the imports that open the file, in isort's order.
+func (f *pythonFile) importEdit(text string) edit {
 	var standard, others []int
-	first, preamble := use, 0 // the first line of ordinary code; the last of the docstring and __future__
+	first, preamble := 1, 0 // the first line of ordinary code; the last of the docstring and __future__
 	for statement := range f.tree.Root.Children() {
 		line := f.tree.Line(statement)
 		code := f.codeLine(line)

@@ -13,6 +13,9 @@ const mechanicalHelp = "similar|to be mutable|binding mutable|consider (?:mutabl
 	"removing the borrow|add `[;,]`|missing `[;,]`|adding a `[;,]`|`;` here|remove this semicolon|to invoke the macro|" +
 	"using a conversion method|#\\[derive|use parentheses to call|path separator|the available field"
 
+// placeholder matches what rustc leaves for a person to fill in.
+const placeholder = `/\*|todo!|REASON|<[a-z]+>|\.\.\.`
+
 // suggestion is one change that rustc offers.
 type suggestion struct {
 	help  string
@@ -40,7 +43,7 @@ func (j *job) rustcHelp() *Fix {
 	}
 	switch crate := j.capture("crate"); {
 	case len(chosen) == 1:
-		return chosen[0].fix(j.Failure.LineNumber)
+		return j.follow(chosen[0])
 	case len(suggestions) == 0 && crate != "" && !j.isLocalName(crate, j.homeDir()):
 		return j.addImported(deps.Rust, crate)
 	}
@@ -70,12 +73,12 @@ func (j *job) reimports(standard, item, local string) bool {
 		len(j.search(func(name string) bool { return re(`(?:^|/)(?:lib|main)\.rs$`).MatchString(name) }, "use "+standard+";")) > 0
 }
 
-func (s suggestion) fix(line int) *Fix {
+func (j *job) follow(s suggestion) *Fix {
 	if s.imports != "" {
 		if line := s.file.lineAt(s.edits[0].from); strings.Contains(s.file.line(line), "use "+s.imports+";") {
 			return nil
 		}
-		return s.file.patch(s.edits, "Add `use %s;`.", s.imports).because(s.file.path, "line %d is the line that rustc shows", line)
+		return s.file.patch(s.edits, "Add `use %s;`.", s.imports).because(s.file.path, "line %d is the line that rustc shows", j.Failure.LineNumber)
 	}
 	first := s.edits[0]
 	if strings.Contains(s.help, "similar") && len(s.edits) == 1 {
@@ -85,13 +88,21 @@ func (s suggestion) fix(line int) *Fix {
 		for i := range min(len(old), len(changed)) {
 			if old[i] != changed[i] && len(old) == len(changed) {
 				at := re(word).FindAllStringIndex(s.file.text[first.from:first.to], -1)[i][0]
-				return s.file.respell([]int{first.from + at}, old[i], correct(old[i], changed[i], nil))
+				return s.file.respell([]int{first.from + at}, old[i], j.checkHint(s.file, old[i], changed[i], s.file.rustRivals(first.from+at, old[i])...))
 			}
 		}
 	}
 	return s.file.patch(s.edits, "Follow rustc's help: %s.", s.help).
 		because(s.file.path, "line %d is the line that rustc shows", s.file.lineAt(first.from)).
 		doubtedIf(!re(mechanicalHelp).MatchString(s.help))
+}
+
+// rustRivals lists names that may be as close as rustc's choice: printn! is one letter from two macros.
+func (f *file) rustRivals(offset int, wrong string) []string {
+	if strings.HasPrefix(f.text[offset+len(wrong):], "!") {
+		return strings.Fields("assert assert_eq assert_ne eprint eprintln format print println write writeln")
+	}
+	return nil
 }
 
 // snippetRow is a row of rustc's rendering: "12 | code", "12 + code", or "   | ^^^ label" with line 0.
@@ -188,8 +199,8 @@ func (f *file) verboseHelp(help string, rows []snippetRow) []suggestion {
 		marked := i+1 < len(rows) && rows[i+1].line == 0 && re(`^[ +~]+$`).MatchString(rows[i+1].text)
 		switch {
 		case row.line == 0 || row.kind == "|" && !marked:
-		case re(`/\*|todo!|REASON|<[a-z]+>|\.\.\.`).MatchString(row.text) && !re(`/\*|todo!|REASON|<[a-z]+>|\.\.\.`).MatchString(f.line(max(1, line))):
-			return nil // a placeholder for a person to fill in
+		case row.kind != "-" && re(placeholder).MatchString(row.text) && !re(placeholder).MatchString(f.line(max(1, row.line))):
+			return nil
 		case row.kind == "-":
 			if !f.shows(row) {
 				return nil

@@ -2,8 +2,10 @@ package fixer
 
 import (
 	"cmp"
+	"path"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -20,7 +22,7 @@ const (
 )
 
 const (
-	// Below shortName letters, names are too often one letter apart by chance.
+	// Up to shortName letters, changing one too often gives another word: rate and date, item and iter.
 	shortName = 4
 	// From longName letters on, two slips still leave a name recognisable.
 	longName = 7
@@ -35,15 +37,14 @@ func compareNames(wrong, right string) likeness {
 		return distant
 	}
 	distance, size := levenshtein.ComputeDistance(a, b), max(len(a), len(b))
-	if distance == 2 && isSwap(a, b) {
-		distance, size = 1, size+1
-	}
 	switch {
 	case distance > longName/2:
 		return distant
 	case meansOtherwise(wrong, right):
 		return otherMeaning
-	case distance == 1 && size >= shortName:
+	case isSwap(a, b) && size >= shortName-1:
+		return oneSlip
+	case distance == 1 && min(len(a), len(b)) >= shortName+1, distance == 1 && len(a) != len(b) && size >= shortName:
 		return oneSlip
 	case distance == 2 && size >= longName:
 		return twoSlips
@@ -53,9 +54,9 @@ func compareNames(wrong, right string) likeness {
 
 func lettersOf(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
 
-// isSwap reports whether two different texts differ by the order of two neighbouring letters.
+// isSwap reports whether two texts differ only in the order of two neighbouring letters.
 func isSwap(a, b string) bool {
-	if len(a) != len(b) {
+	if len(a) != len(b) || a == b {
 		return false
 	}
 	at := 0
@@ -70,7 +71,7 @@ func meansOtherwise(wrong, right string) bool {
 	if !slices.Equal(groups(`(\d+)`, wrong), groups(`(\d+)`, right)) {
 		return true
 	}
-	const word = `([A-Z]?[a-z]+|[A-Z])`
+	const word = `([A-Z]?[a-z]+|[A-Z]+)`
 	as, bs := groups(word, wrong), groups(word, right)
 	if len(as) != len(bs) {
 		return false
@@ -95,12 +96,32 @@ type correction struct {
 	doubtful  bool
 }
 
+const toolSuggests = "the tool suggests"
+
 // correct takes the tool's hint, or else the single close match among the names that are really there.
 func correct(wrong, hint string, names []string) correction {
 	if slices.Contains(names, wrong) {
 		return correction{} // it exists, so the fault is not its spelling
 	}
-	closest, likest := []string(nil), twoSlips
+	closest, likest := closestNames(wrong, names)
+	like := compareNames(wrong, hint)
+	switch {
+	case strings.HasSuffix(hint, "."+wrong): // self.name, this.name
+		return correction{name: hint, why: toolSuggests}
+	case len(closest) == 1 && (hint == "" || likest > like):
+		return correction{name: closest[0], why: "the only close name there is"}
+	case hint == "" || like == otherMeaning:
+		return correction{}
+	}
+	rivalled := likest >= like && slices.ContainsFunc(closest, func(name string) bool { return name != hint })
+	distance := levenshtein.ComputeDistance(wrong, hint)
+	far := like == distant && (distance > 1 || len(wrong) == len(hint)) && distance*(shortName+1) > len(hint)
+	return correction{name: hint, why: toolSuggests, doubtful: rivalled || far}
+}
+
+// closestNames lists the names that are most like a wrong one, if any is within two slips.
+func closestNames(wrong string, names []string) (closest []string, likest likeness) {
+	likest = twoSlips
 	for _, name := range distinct(names) {
 		if like := compareNames(wrong, name); like > likest {
 			closest, likest = []string{name}, like
@@ -108,18 +129,36 @@ func correct(wrong, hint string, names []string) correction {
 			closest = append(closest, name)
 		}
 	}
-	like := compareNames(wrong, hint)
-	switch {
-	case strings.HasSuffix(hint, "."+wrong): // self.name, this.name
-		return correction{name: hint, why: "the tool suggests"}
-	case len(closest) == 1 && (hint == "" || likest > like):
-		return correction{name: closest[0], why: "the only close name there is"}
-	case hint == "" || like == otherMeaning:
-		return correction{}
+	// Of value, Value and _value, vlue means the first.
+	if len(closest) > 1 && !slices.ContainsFunc(closest, func(name string) bool { return lettersOf(name) != lettersOf(closest[0]) }) {
+		distance := func(name string) int { return levenshtein.ComputeDistance(wrong, name) }
+		least := distance(slices.MinFunc(closest, func(a, b string) int { return distance(a) - distance(b) }))
+		closest = slices.DeleteFunc(closest, func(name string) bool { return distance(name) > least })
 	}
-	rivalled := likest >= like && slices.ContainsFunc(closest, func(name string) bool { return name != hint })
-	far := like == distant && levenshtein.ComputeDistance(wrong, hint) > min(2, max(len(wrong), len(hint))/3)
-	return correction{name: hint, why: "the tool suggests", doubtful: rivalled || far}
+	return closest, likest
+}
+
+// identifiers lists the other names in a file. They include all that are in scope from it, and a
+// compiler refuses the rest.
+func (f *file) identifiers(except string) []string {
+	names := strings.FieldsFunc(f.code(), func(r rune) bool { return r < utf8.RuneSelf && !isWordByte(byte(r)) })
+	return slices.DeleteFunc(distinct(names), func(name string) bool { return name == except })
+}
+
+// checkHint weighs a compiler's hint against the names beside it, as a compiler names only one of
+// several that are equally close.
+func (j *job) checkHint(f *file, wrong, hint string, rivals ...string) correction {
+	const homesRead = 4
+	names := append(f.identifiers(wrong), rivals...)
+	if hint != "" {
+		homes := j.search(func(name string) bool {
+			return name != f.path && (path.Ext(name) == path.Ext(f.path) || strings.HasPrefix(path.Ext(name), ".h"))
+		}, hint)
+		for _, home := range homes[:min(len(homes), homesRead)] {
+			names = append(names, home.identifiers(wrong)...)
+		}
+	}
+	return correct(wrong, hint, names)
 }
 
 // respell writes a correction at the given uses of a wrong name.
@@ -196,13 +235,11 @@ func (j *job) didYouMean() *Fix {
 	if f == nil {
 		return nil
 	}
-	if len(f.usesOn(line, name)) == 0 { // a string literal of a union type
-		if offsets := wordOffsets(f.text, name, f.start(line), f.end(line)); len(offsets) == 1 {
-			return f.respell(offsets, name, correct(name, j.capture("hint"), nil))
-		}
+	uses := f.reported(line, j.column(), name)
+	if literals := wordOffsets(f.text, name, f.start(line), f.end(line)); len(uses) == 0 && len(literals) == 1 && f.code()[literals[0]] == ' ' {
+		uses = literals // a string of a union type
+	} else if len(uses) > 0 && f.isImport(line) {
+		uses = f.bare(f.uses(name))
 	}
-	if f.isImport(line) {
-		return f.respell(f.bare(f.uses(name)), name, correct(name, j.capture("hint"), nil))
-	}
-	return j.respellReported(f, name, j.capture("hint"), nil)
+	return f.respell(uses, name, j.checkHint(f, name, j.capture("hint")))
 }

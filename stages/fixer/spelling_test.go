@@ -24,7 +24,12 @@ func TestCorrect(t *testing.T) {
 		{"subtract", "abstract", "", "abstract?"},
 		{"itemz", "items", "items item", "items?"},
 		{"size", "self.size", "", "self.size"},
-		{"fnt", "fmt", "", "fmt"},
+		{"rate", "date", "", "date?"},
+		{"rate", "", "date", ""},
+		{"_nme", "", "name _name", "_name"},
+		{"MAX_SIZE", "MIN_SIZE", "", ""},
+		{"ad", "add", "", "add"},
+		{"vlue", "", "value Value", "value"},
 	} {
 		right := correct(c.wrong, c.hint, strings.Fields(c.names))
 		if right.doubtful {
