@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"unicode"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -44,10 +45,7 @@ func gather(ctx context.Context, project tools.Project, failure *pipeline.Failur
 	}
 	// A failed assertion's trace ends in the test, and names none of the code that is wrong.
 	if len(g.places) > 0 && (g.places[0].inTest || failure.Diagnosis.Category == rules.TestFailure || strings.Contains(strings.ToLower(failure.Cause), "assert")) {
-		test := g.places[0]
-		for _, callee := range g.addDefinitions(ctx, test.file, linesBefore(test)) {
-			g.addDefinitions(ctx, callee.file, linesAfter(callee))
-		}
+		g.addCodeUnderTest(ctx, g.places[0])
 	}
 	b := brief{failure: failure, places: g.places}
 	var paths []string
@@ -81,8 +79,8 @@ func (g *gatherer) add(p place) bool {
 
 // addTest finds a test that the log names without a place, as in "tests/a.py::Cart::test_sum[1]" or "TestSum/empty".
 func (g *gatherer) addTest(ctx context.Context, test string) {
-	for _, hit := range g.project.Definitions(ctx, "", identifier().FindAllString(test, maxNamesSought)...) {
-		if name := definedAt(hit); strings.HasPrefix(strings.ToLower(name), "test") && integrity.IsTest(hit.File.Path) {
+	for _, hit := range g.project.Definitions(ctx, integrity.IsTest, identifier().FindAllString(test, maxNamesSought)...) {
+		if name := definedAt(hit); strings.HasPrefix(strings.ToLower(name), "test") {
 			body := linesAfter(place{file: hit.File, line: hit.Line})
 			g.add(place{file: hit.File, line: hit.Line + max(len(body), 1) - 1, inTest: true})
 			return
@@ -92,29 +90,35 @@ func (g *gatherer) addTest(ctx context.Context, test string) {
 
 func definedAt(hit tools.Hit) string { return tools.DefinedName(hit.File.Lines[hit.Line-1]) }
 
-// addDefinitions adds the definitions, outside tests, of the names that some lines of a file use.
-func (g *gatherer) addDefinitions(ctx context.Context, from *tools.File, lines []string) []place {
-	names := usedNames(lines)
+// addCodeUnderTest follows a test's calls two steps. It searches the whole project only if the files
+// that the test points to define nothing that it uses.
+func (g *gatherer) addCodeUnderTest(ctx context.Context, test place) {
+	names := usedNames(linesBefore(test))
+	callees := g.addDefinitions(ctx, test.file, names, 1)
+	if len(callees) == 0 {
+		callees = g.addDefinitions(ctx, test.file, names, 0)
+	}
+	for _, callee := range callees {
+		g.addDefinitions(ctx, callee.file, usedNames(linesAfter(callee)), 1)
+	}
+}
+
+// addDefinitions adds the closest definition of each name, outside tests and at least so close to a file.
+func (g *gatherer) addDefinitions(ctx context.Context, from *tools.File, names []string, leastClose int) []place {
 	if len(names) == 0 || g.underTest == maxUnderTest {
 		return nil
 	}
-	hits := g.project.Definitions(ctx, from.Path, names...)
+	closeness := closenessTo(from)
+	hits := g.project.Definitions(ctx, func(file string) bool {
+		return tools.SameLanguage(from.Path, file) && closeness(file) >= leastClose && !integrity.IsTest(file)
+	}, names...)
 	var added []place
 	for _, name := range names {
-		var best tools.Hit
-		bestScore, candidates := -1, 0
-		for _, hit := range hits {
-			if definedAt(hit) != name || integrity.IsTest(hit.File.Path) {
-				continue
-			}
-			candidates++
-			if score := closeness(from, hit.File.Path); score > bestScore {
-				best, bestScore = hit, score
-			}
-		}
-		if bestScore <= 0 && candidates != 1 || g.underTest == maxUnderTest {
+		candidates := slices.DeleteFunc(slices.Clone(hits), func(hit tools.Hit) bool { return definedAt(hit) != name })
+		if len(candidates) == 0 || len(candidates) > 1 && leastClose == 0 || g.underTest == maxUnderTest {
 			continue
 		}
+		best := slices.MaxFunc(candidates, func(a, b tools.Hit) int { return closeness(a.File.Path) - closeness(b.File.Path) })
 		if p := (place{file: best.File, line: best.Line, underTest: true, name: name}); g.add(p) {
 			added = append(added, p)
 			g.underTest++
@@ -123,23 +127,25 @@ func (g *gatherer) addDefinitions(ctx context.Context, from *tools.File, lines [
 	return added
 }
 
-// closeness scores how likely a file is to be the one whose definitions another uses.
-func closeness(from *tools.File, file string) int {
-	dir := path.Dir(file)
-	module := strings.TrimSuffix(path.Base(file), path.Ext(file))
-	score := 0
-	for points, holds := range []bool{
-		dir != "." && strings.Contains(from.Content, path.Base(dir)),
-		dir == path.Dir(from.Path),
-		strings.Contains(from.Content, module),
-		strings.Contains(path.Base(from.Path), module),
-		file == from.Path,
-	} {
-		if holds {
-			score += points + 1
-		}
+// closenessTo scores how likely a file is to hold the definitions that another uses.
+func closenessTo(from *tools.File) func(file string) int {
+	mentioned := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(from.Content, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_' && r != '-' }) {
+		mentioned[word] = true
 	}
-	return score
+	fromDir, fromName := path.Split(from.Path)
+	return func(file string) int {
+		dir, name := path.Split(file)
+		module, _, _ := strings.Cut(name, ".")
+		score := 0
+		// The weakest sign comes first.
+		for rank, holds := range []bool{mentioned[path.Base(dir)], dir == fromDir, mentioned[module], strings.Contains(fromName, module), file == from.Path} {
+			if holds {
+				score += rank + 1
+			}
+		}
+		return score
+	}
 }
 
 // linesBefore gives the lines of a statement and then those above it in its function, nearest first.

@@ -133,7 +133,7 @@ func (p Project) findSymbol(ctx context.Context, args arguments) (Result, error)
 	name = name[strings.LastIndexAny(name, ".: ")+1:]
 	var hits []Hit
 	if name != "" {
-		hits = p.Definitions(ctx, "", name)
+		hits = p.Definitions(ctx, IsSource, name)
 	}
 	if len(hits) == 0 {
 		return Result{Text: "No definition was found. Try search_codebase.", Fact: "looked for a definition and found none"}, nil

@@ -51,17 +51,30 @@ var languages = [][]string{
 	{".java", ".kt", ".scala", ".groovy"}, {".c", ".h", ".cc", ".cpp", ".cxx", ".hpp"},
 }
 
-// Definitions finds where names are defined, in the language of the file from, or in any if that is not known.
-func (p Project) Definitions(ctx context.Context, from string, names ...string) []Hit {
-	extensions := slices.Concat(languages...)
-	for _, language := range languages {
-		if slices.Contains(language, path.Ext(from)) {
-			extensions = language
-		}
-	}
+// IsSource reports whether a file is in a language whose definitions can be found.
+func IsSource(name string) bool { return languageOf(name) >= 0 }
+
+// SameLanguage reports whether two source files can call each other.
+func SameLanguage(a, b string) bool { return languageOf(a) == languageOf(b) }
+
+func languageOf(name string) int {
+	extension := path.Ext(name)
+	return slices.IndexFunc(languages, func(extensions []string) bool { return slices.Contains(extensions, extension) })
+}
+
+// Definitions finds where names are defined in the wanted files.
+func (p Project) Definitions(ctx context.Context, wanted func(file string) bool, names ...string) []Hit {
 	return p.search(ctx, query{
-		needles: names, limit: maxDefinitions,
-		file: func(name string) bool { return slices.Contains(extensions, path.Ext(name)) },
-		line: func(text string) bool { return slices.Contains(names, DefinedName(text)) },
+		needles: names, limit: maxDefinitions, file: wanted,
+		line: func(text string) bool {
+			return slices.ContainsFunc(names, func(name string) bool { return mayDefine(text, name) }) && slices.Contains(names, DefinedName(text))
+		},
 	})
+}
+
+// mayDefine spares the regexps most uses of a name: no assignment stands before the name that a line
+// defines, and a member is defined only by one.
+func mayDefine(line, name string) bool {
+	before, after, found := strings.Cut(line, name)
+	return found && !strings.Contains(before, "=") && (!strings.HasSuffix(before, ".") || strings.Contains(after, "="))
 }
