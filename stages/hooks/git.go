@@ -66,7 +66,7 @@ func (h gitHook) read() (s script, ours, intact bool, err error) {
 		return s, false, false, nil
 	}
 	content, err := readSmall(h.file)
-	if err != nil || !bytes.Contains(content, []byte("\n"+strings.TrimSpace(marker))) {
+	if err != nil || !bytes.Contains(content, []byte("\n"+marker)) {
 		return s, false, false, err
 	}
 	s, intact = parseScript(h.slot, string(content))

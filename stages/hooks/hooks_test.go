@@ -59,7 +59,7 @@ func TestHooksOfThePythonToolAreUnderstoodAndReplaced(t *testing.T) {
 		".claude/settings.json": `{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "` + command + ` --adapter claude --event stop", "timeout": 120}]}]}}`,
 		// The digest is from Python's json.dumps(entry, sort_keys=True).
 		ManifestPath:            `{"version": 1, "files": {}, "entries": {".claude/settings.json": "1ac936beb56b21a6fd140afc6815264cd7b34ff2d74e0b2de2bdf61ff220d09b"}}`,
-		".git/hooks/pre-commit": "#!/bin/sh\n" + marker + "exec " + command + " --slot pre-commit\n",
+		".git/hooks/pre-commit": "#!/bin/sh\n" + marker + "\nexec " + command + " --slot pre-commit\n",
 	})
 	testkit.Git(t, root, "init", "-q")
 	if drifted, _, err := Drift(root); err != nil || drifted != nil {

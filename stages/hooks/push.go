@@ -64,4 +64,3 @@ func allAtHead(ctx context.Context, root string, objects []string) error {
 func isObjectID(text string) bool {
 	return (len(text) == 40 || len(text) == 64) && strings.Trim(text, "0123456789abcdef") == ""
 }
-

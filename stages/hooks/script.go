@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	marker = "# exitzero managed hook\n"
+	marker = "# exitzero managed hook"
 	// keptSuffix ends the name of the hook that was there before ours.
 	keptSuffix    = ".before-exitzero"
 	defaultPolicy = "exitzero.toml"
@@ -55,20 +55,20 @@ func (s script) feed() string {
 }
 
 func (s script) String() string {
-	text := "#!/bin/sh\n" + marker + "# Remove it with: exitzero hooks uninstall --adapter " + string(s.slot) + "\n"
+	lines := []string{"#!/bin/sh", marker, "# Remove it with: exitzero hooks uninstall --adapter " + string(s.slot)}
 	if s.slot == pipeline.PrePush {
-		text += "pushed=$(cat)\nrefs() { [ -z \"$pushed\" ] || printf '%s\\n' \"$pushed\"; }\n"
+		lines = append(lines, "pushed=$(cat)", `refs() { [ -z "$pushed" ] || printf '%s\n' "$pushed"; }`)
 	}
 	kept := `"$0` + keptSuffix + `"`
 	run := kept
 	if s.shell != "" {
 		run = s.shell + ` -c '. ` + kept + `' "$0"`
 	}
-	text += "if [ -x " + kept + " ]; then\n\t" + s.feed() + run + " \"$@\" || exit\nfi\n"
+	lines = append(lines, "if [ -x "+kept+" ]; then", "\t"+s.feed()+run+` "$@" || exit`, "fi")
 	for _, gate := range s.gates {
-		text += s.feed() + gate + " || exit\n"
+		lines = append(lines, s.feed()+gate+" || exit")
 	}
-	return text
+	return strings.Join(lines, "\n") + "\n"
 }
 
 // parseScript reads the gates of a hook with our marker. It is intact if nothing was added by hand.
