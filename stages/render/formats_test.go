@@ -132,6 +132,13 @@ func TestJUnitCountsEachCheckOnce(t *testing.T) {
 	requireAll(t, written(t, FormatJUnit, warned), `failures="0"`, "<system-out>")
 }
 
+func TestADiagnosisDoesNotHideATimeout(t *testing.T) {
+	report := samples()["checks"]
+	report.Receipt.Findings[0].Category, report.Receipt.Findings[0].Message = pipeline.ExecutionProblem, "it timed out"
+	requireAll(t, Feedback(report), "it timed out. x is wrong")
+	requireAll(t, written(t, FormatJUnit, report), `failures="0" errors="1"`)
+}
+
 func TestAFailedRunNeverLooksLikeAPass(t *testing.T) {
 	for _, format := range Formats[1:] {
 		requireAll(t, written(t, format, Report{ExitCode: 3}), "exit status 3")

@@ -66,7 +66,12 @@ func diagnosedFinding(finding pipeline.Finding, failure *pipeline.Failure) Probl
 	problem, check := failureProblem(failure), findingProblem(finding)
 	problem.Rule, problem.Level, problem.Execution = check.Rule, check.Level, check.Execution
 	problem.Title = check.Rule + ": " + problem.Title
-	problem.Facts = slices.Insert(problem.Facts, 0, Fact{"Check", OneLine(check.Message)})
+	if check.Execution {
+		// A timeout or a signal comes first: what the command printed until then may be beside the point.
+		problem.Message = strings.TrimSuffix(check.Message, ".") + ". " + problem.Message
+	} else {
+		problem.Facts = slices.Insert(problem.Facts, 0, Fact{"Check", OneLine(check.Message)})
+	}
 	return problem
 }
 
