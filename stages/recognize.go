@@ -28,13 +28,18 @@ func (e *Env) recognizeStage() pipeline.Stage {
 }
 
 func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
-	f := st.Failure
+	f, request := st.Failure, e.fixRequest(st)
+	if f.Pattern == nil || f.Pattern.Role == rules.Wrapper {
+		if err := e.recognizeGofmtListing(ctx, request); err != nil {
+			return pipeline.Result{}, err
+		}
+	}
 	f.Diagnosis = explain(f)
 	if f.Pattern == nil {
 		return pipeline.Done("no pattern matches"), nil
 	}
 	d := &f.Diagnosis
-	if fix := fixer.Propose(ctx, e.fixRequest(st)); fix != nil {
+	if fix := fixer.Propose(ctx, request); fix != nil {
 		d.PatchDiff, d.ShellFix, d.FixDir = fix.Patch, fix.Command, fix.Dir
 		d.FixExplanation = cmp.Or(fix.Explanation, d.FixExplanation)
 		if d.Evidence = append(d.Evidence, fix.Evidence...); len(fix.Evidence) > 0 {
@@ -46,6 +51,25 @@ func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSe
 	}
 	f.Settled = d.Confidence == rules.High && d.HasFix() || d.Category.OutsideCode()
 	return pipeline.Done("%s, %s", d.Category, d.Confidence).Matching(f.Pattern.ID), nil
+}
+
+// recognizeGofmtListing gives the pattern for `gofmt -l` to a failure that only the project's files can show to be one.
+func (e *Env) recognizeGofmtListing(ctx context.Context, request fixer.Request) error {
+	name := fixer.Unformatted(ctx, request)
+	if name == "" {
+		return nil
+	}
+	set, err := e.Rules()
+	if err != nil {
+		return err
+	}
+	for _, entry := range set.Patterns() {
+		if f := request.Failure; entry.ID == "gofmt-list" {
+			f.Pattern, f.Captures, f.FilePath = entry.Pattern(), rules.Captures{"file": name}, name
+			f.Tool, f.Language = f.Pattern.Tool, f.Pattern.Language
+		}
+	}
+	return nil
 }
 
 // explain says what the log and the source alone show.

@@ -80,8 +80,7 @@ func Names() []string { return slices.Sorted(maps.Keys(fixers())) }
 // Propose runs the fixer that the failure's pattern names, or else fills in its shell_fix.
 // It returns nil when there is no sure fix.
 func Propose(ctx context.Context, request Request) *Fix {
-	request.Output = sync.OnceValue(request.Output)
-	j := &job{Request: request, ctx: ctx}
+	j := newJob(ctx, request)
 	if fixer := fixers()[request.Failure.Pattern.Fix]; fixer != nil {
 		if fix := fixer(j); fix != nil {
 			return fix
@@ -93,7 +92,13 @@ func Propose(ctx context.Context, request Request) *Fix {
 // job is one request in progress.
 type job struct {
 	Request
-	ctx context.Context
+	ctx   context.Context
+	files map[string]*file // those read so far; nil for one that cannot be
+}
+
+func newJob(ctx context.Context, request Request) *job {
+	request.Output = sync.OnceValue(request.Output)
+	return &job{Request: request, ctx: ctx, files: map[string]*file{}}
 }
 
 func (j *job) capture(name string) string { return j.Failure.Captures[name] }
@@ -108,11 +113,14 @@ func (j *job) place() *file {
 
 // read returns nil for a file that cannot be read: no fix rests on it.
 func (j *job) read(name string) *file {
-	content, err := j.Tree.ReadFile(name)
-	if err != nil {
-		return nil
+	f, known := j.files[name]
+	if !known {
+		if content, err := j.Tree.ReadFile(name); err == nil {
+			f = newFile(name, string(content))
+		}
+		j.files[name] = f
 	}
-	return newFile(name, string(content))
+	return f
 }
 
 // locate reads a file as the log names it.
@@ -160,8 +168,11 @@ func (j *job) outputText() string {
 	return text.String()
 }
 
-// maxSearched bounds how many files one fix reads to learn what the project defines or imports.
-const maxSearched = 300
+// These bound what one fix reads to learn what the project defines or imports.
+const (
+	maxSearched      = 300
+	maxSearchedBytes = 8 << 20
+)
 
 // search reads the project's files that keep accepts and that contain a text, the failure's neighbours first.
 func (j *job) search(keep func(name string) bool, text string) []*file {
@@ -170,6 +181,8 @@ func (j *job) search(keep func(name string) bool, text string) []*file {
 	for _, name := range j.Tree.Files(j.ctx) {
 		switch {
 		case !keep(name):
+		case name == j.Failure.FilePath:
+			near = slices.Insert(near, 0, name)
 		case path.Dir(name) == home:
 			near = append(near, name)
 		default:
@@ -178,9 +191,11 @@ func (j *job) search(keep func(name string) bool, text string) []*file {
 	}
 	names := slices.Concat(near, far)
 	var found []*file
-	for _, name := range names[:min(len(names), maxSearched)] {
-		if f := j.read(name); f != nil && strings.Contains(f.text, text) {
-			found = append(found, f)
+	for i, size := 0, 0; i < min(len(names), maxSearched) && size < maxSearchedBytes; i++ {
+		if f := j.read(names[i]); f != nil {
+			if size += len(f.text); strings.Contains(f.text, text) {
+				found = append(found, f)
+			}
 		}
 	}
 	return found

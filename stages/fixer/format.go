@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"context"
 	"go/format"
 	"os/exec"
 	"path"
@@ -44,6 +45,9 @@ func (t formatter) fix(j *job) *Fix {
 			files = append(files, f)
 		}
 	}
+	if len(files) == 0 && t == gofmt {
+		files = j.gofmtListing()
+	}
 	if len(files) == 0 || !strings.Contains(output, t.offer) {
 		return nil
 	}
@@ -59,6 +63,37 @@ func (t formatter) fix(j *job) *Fix {
 	return fix
 }
 
+// Unformatted names a Go file that makes a check built on `gofmt -l` fail, or returns "". Such a check
+// prints bare file names or nothing, so no pattern can know it by its output.
+func Unformatted(ctx context.Context, request Request) string {
+	if files := newJob(ctx, request).gofmtListing(); len(files) > 0 {
+		return files[0].path
+	}
+	return ""
+}
+
+// gofmtListing finds the unformatted files among those that a failure lists, or else those that its
+// `gofmt -l` was given.
+func (j *job) gofmtListing() []*file {
+	shown := strings.Join(j.Argv, " ")
+	for _, line := range j.Failure.Excerpt {
+		shown += "\n" + line.Text
+	}
+	var files []*file
+	if listed := groups(`(?m)^([\w./-]+\.go)$`, shown); len(listed) > 0 {
+		for _, name := range distinct(listed) {
+			files = append(files, j.locate(name))
+		}
+	} else if operands := strings.Fields(group(`\bgofmt(?: -s)? -s?ls?(?: -s)?((?: [\w./][\w./-]*)+)`, shown)); len(operands) > 0 {
+		files = j.search(func(name string) bool {
+			return path.Ext(name) == ".go" && slices.ContainsFunc(operands, func(operand string) bool {
+				return slices.Contains(deps.Upwards(name), path.Join(j.workDir(), operand))
+			})
+		}, "")
+	}
+	return slices.DeleteFunc(files, func(f *file) bool { return f == nil || gofmtOf(f.text) == f.text })
+}
+
 // formatOptions gives what the check implied and the bare formatter would not know.
 func (j *job) formatOptions(ecosystem deps.Ecosystem, files []*file) []string {
 	switch ecosystem {
@@ -67,16 +102,20 @@ func (j *job) formatOptions(ecosystem deps.Ecosystem, files []*file) []string {
 			return []string{"--edition", project.Edition}
 		}
 	case deps.Go:
-		if slices.Contains(j.Argv, "-s") || isGofmtClean(files[0].text) {
+		if re(`gofmt(?: -\w)* -s\b`).MatchString(strings.Join(j.Argv, " ")) || gofmtOf(files[0].text) == files[0].text {
 			return []string{"-s"}
 		}
 	}
 	return nil
 }
 
-func isGofmtClean(text string) bool {
+// gofmtOf leaves a file that does not parse as it is.
+func gofmtOf(text string) string {
 	formatted, err := format.Source([]byte(text))
-	return err == nil && string(formatted) == text
+	if err != nil {
+		return text
+	}
+	return string(formatted)
 }
 
 // program prefers the project's own copy of a tool, as its version decides what the right format is.

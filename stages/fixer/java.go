@@ -2,6 +2,7 @@ package fixer
 
 import (
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -37,8 +38,8 @@ func (j *job) javaSymbol() *Fix {
 		return nil
 	}
 	if re(`^[A-Z]\w*$`).MatchString(name) && len(f.bare(f.usesOn(j.Failure.LineNumber, name))) > 0 {
-		if homes := j.javaHomes(f, name); len(homes) > 0 {
-			return f.javaImport(only(homes), name)
+		if len(j.javaHomes(f, name)) > 0 {
+			return j.javaImports(f, name)
 		}
 	}
 	names := f.identifiers(name)
@@ -74,19 +75,32 @@ func (j *job) javaHomes(f *file, class string) []string {
 	return append(defined, standard...)
 }
 
-// javaImport adds an import in sorted order.
-func (f *file) javaImport(home, class string) *Fix {
-	if home == "" {
-		return nil
+// javaImports imports a class, and with it the others that javac misses in this file, as they would
+// all go on the same few lines.
+func (j *job) javaImports(f *file, class string) *Fix {
+	missing := `(?m)(?:^|[\s/\\])` + regexp.QuoteMeta(path.Base(f.path)) + `:.*cannot find symbol\n(?:.*\n){0,2}?.*symbol\s*: +(?:class|variable) ([A-Z]\w*)`
+	edited := f
+	var imported []string
+	for _, name := range distinct(append(groups(missing, j.outputText()), class)) {
+		home := only(j.javaHomes(f, name))
+		if home != "" && len(f.bare(f.uses(name))) > 0 && !strings.Contains(f.code(), "."+name+";") {
+			edited = newFile(f.path, edited.apply([]edit{edited.javaImport("import " + home + "." + name + ";")}))
+			imported = append(imported, home+"."+name)
+		} else if name == class {
+			return nil
+		}
 	}
-	statement := "import " + home + "." + class + ";"
+	list := strings.Join(imported, ", ")
+	return f.rewrite(edited.text, "Import %s.", list).because(f.path, "it uses %s without an import, and no other class of that name fits", list)
+}
+
+// javaImport places an import in sorted order.
+func (f *file) javaImport(statement string) edit {
 	family := statement[:strings.Index(statement, ".")+1]
 	var packageLine int
 	var imports, related []int
 	for n := 1; f.has(n); n++ {
 		switch code := strings.TrimSpace(f.codeLine(n)); {
-		case code == statement:
-			return nil
 		case strings.HasPrefix(code, "package "):
 			packageLine = n
 		case strings.HasPrefix(code, family):
@@ -98,14 +112,13 @@ func (f *file) javaImport(home, class string) *Fix {
 	if len(related) > 0 {
 		imports = related
 	}
-	addition := f.insertLines(1, statement+"\n")
-	if len(imports) > 0 {
-		addition = f.insertLines(f.sortedPlace(imports, statement), statement)
-	} else if packageLine > 0 {
-		addition = f.insertLines(packageLine+1, "\n"+statement)
+	switch {
+	case len(imports) > 0:
+		return f.insertLines(f.sortedPlace(imports, statement), statement)
+	case packageLine > 0:
+		return f.insertLines(packageLine+1, "\n"+statement)
 	}
-	return f.patch([]edit{addition}, "Import %s.%s.", home, class).
-		because(f.path, "it uses %s and does not import it; the only such class is in %s", class, home)
+	return f.insertLines(1, statement+"\n")
 }
 
 // sortedPlace gives the line before which a statement belongs among some one-line statements.

@@ -31,8 +31,8 @@ func (j *job) lineEnds() *Fix {
 	var f *file
 	if named := cmp.Or(j.capture("script"), j.capture("command"), j.capture("file")); named != "" {
 		f = j.locate(named)
-	} else if interpreter := group(`env: .?([\w.]+)\\r`, j.Failure.Cause); interpreter != "" {
-		f = j.scriptFor(interpreter)
+	} else {
+		f = j.unnamedScript(group(`env: .?([\w.]+)\\r`, j.Failure.Cause))
 	}
 	if f == nil || !f.isScript() && f.path != j.Failure.FilePath {
 		return nil
@@ -42,16 +42,17 @@ func (j *job) lineEnds() *Fix {
 		because(f.path, "%d of its lines end in CRLF", strings.Count(f.text, "\r\n"))
 }
 
-// scriptFor finds the script that env could not start, as env names only the interpreter.
-func (j *job) scriptFor(interpreter string) *file {
-	ending := " " + interpreter + "\r\n"
+// unnamedScript finds the script with CRLF when the message names none: env names only the
+// interpreter, and a CR within a shell's message hides what came before it.
+func (j *job) unnamedScript(interpreter string) *file {
+	ending := interpreter + "\r\n"
 	scripts := j.search(func(name string) bool {
 		return slices.Contains([]string{"", ".sh", ".bash", ".py", ".js", ".mjs", ".rb", ".pl"}, path.Ext(name))
 	}, ending)
-	scripts = slices.DeleteFunc(scripts, func(f *file) bool { return !strings.HasSuffix(f.text[:f.start(2)], ending) })
+	scripts = slices.DeleteFunc(scripts, func(f *file) bool { return !f.isScript() || !strings.HasSuffix(f.text[:f.start(2)], ending) })
 	if len(scripts) > 1 {
 		mentions := strings.Join(j.Argv, " ") + "\n" + j.outputText()
-		scripts = slices.DeleteFunc(scripts, func(f *file) bool { return !strings.Contains(mentions, "/"+path.Base(f.path)) })
+		scripts = slices.DeleteFunc(scripts, func(f *file) bool { return len(wordOffsets(mentions, path.Base(f.path), 0, len(mentions))) == 0 })
 	}
 	if len(scripts) != 1 {
 		return nil
