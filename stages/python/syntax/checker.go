@@ -62,7 +62,7 @@ func (c *checker) visit(n *Node) {
 func (c *checker) visitBranch(n *Node) {
 	switch n.Kind {
 	case Attribute:
-		if n.Has(Store) && !n.Has(updated) {
+		if n.Has(Store) {
 			c.refuseDebug(n)
 		}
 		c.visit(n.First)

@@ -50,6 +50,7 @@ func TestRefused(t *testing.T) {
 		{"import a\nfrom __future__ import annotations", 2, "beginning of the file"},
 		{"[i := 0 for i in x]", 1, "rebind comprehension iteration variable"},
 		{"__debug__ = 1", 1, "__debug__"},
+		{"del a.__debug__", 1, "__debug__"},
 		{"def f[T, T](): pass", 1, "duplicate type parameter"},
 		{"match x:\n case a: pass\n case b: pass", 2, "unreachable"},
 		{"match x:\n case [a] | [b]: pass", 2, "bind different names"},

@@ -72,7 +72,7 @@ func (p *parser) expressionStatement() *Node {
 		}
 		return p.node(Assign, from, first)
 	case p.accept(tAugAssign):
-		p.singleTarget(first, "augmented assignment").Flags |= updated
+		p.singleTarget(first, "augmented assignment")
 		return p.node(AugAssign, from, chain(first, p.needsForBareStar(p.assignedValue())))
 	case p.accept(tColon):
 		p.singleTarget(first, "annotation").Next = p.annotation()
@@ -134,7 +134,7 @@ func (p *parser) target(n *Node) *Node {
 
 func (p *parser) deletionTarget(n *Node) *Node {
 	if n.Kind != Tuple && n.Kind != List {
-		p.singleTarget(n, "del").Flags |= updated
+		p.singleTarget(n, "del")
 		return n
 	}
 	for element := range n.Children() {

@@ -87,7 +87,6 @@ const (
 	Parenthesized                   // any expression
 	Renamed                         // an Alias with "as"
 	starHandler                     // except*
-	updated                         // the target of del or of an augmented assignment
 )
 
 // Node is an element of the tree.
