@@ -60,7 +60,7 @@ func (r *Regexp) Capture(text string, captures Captures) bool {
 	groups := r.whole().FindStringSubmatch(text)
 	for i, group := range groups {
 		if name := r.whole().SubexpNames()[i]; name != "" && group != "" && captures[name] == "" {
-			captures[name] = group
+			captures[name] = strings.Clone(group) // the text may be a part of a large log
 		}
 	}
 	return groups != nil

@@ -87,7 +87,7 @@ func dropWithin(blocks []*block, b *block) []*block {
 
 func (l *line) suspect() bool {
 	return !l.muted && !l.blank() &&
-		(len(l.patterns) > 0 || l.annotated || l.signal != nil && !l.signal.is(routine, harmless, passing, passed))
+		(len(l.patterns) > 0 || l.annotated || l.signal != nil && !l.signal.is(routine, retry, harmless, passing, passed))
 }
 
 // reachBack finds the start of a block that opens before its head.
@@ -134,7 +134,7 @@ func (d *document) reachForward(b *block) int {
 	end := b.head + 1
 	for i := end; i < min(b.step.end, b.head+maxBlockLines); i++ {
 		l := &d.lines[i]
-		if l.afterGap || l.muted || l.stream != head.stream || s.Until.Matches(l.text) || i == b.step.end-1 && l.signal.is(summary) {
+		if l.afterGap || l.muted || l.stream != head.stream || s.Until.Matches(l.text) || i == b.step.end-1 && b.step.status == failed && l.signal.is(summary) && !s.Through.Matches(l.text) {
 			break
 		}
 		if s.Through.Matches(l.text) {
@@ -193,7 +193,7 @@ func splitTag(text string) (tag string, depth int) {
 
 // continuesMessage knows the unindented lines that any tool's message goes on with.
 func continuesMessage(text string, afterBlank bool) bool {
-	text = strings.TrimLeft(text, " \t")
+	text = strings.TrimLeft(text, "# \t")
 	for _, opening := range []string{"Caused by", "at ", "note: ", "help: ", "hint: ", "Stack trace:", "stack backtrace:"} {
 		if strings.HasPrefix(text, opening) {
 			return true
@@ -317,7 +317,7 @@ func (d *document) lastWords(s *step, blocks []*block) *block {
 // tool's success does not undo it.
 func (b *block) reportedByChecker() bool {
 	p := b.pattern
-	return p != nil && p.Confidence == rules.High && (p.Category == rules.LintError || p.Category == rules.TestFailure)
+	return p != nil && b.signal.Explanation == "" && p.Confidence == rules.High && (p.Category == rules.LintError || p.Category == rules.TestFailure)
 }
 
 // listed reports whether the block is an entry in a tool's list of failures.

@@ -45,24 +45,25 @@ func newDocument(pages []*page, options Options) *document {
 	for _, p := range pages {
 		size, count = size+len(p.data)+1, count+bytes.Count(p.data, []byte{'\n'})+1
 	}
-	d := &document{Options: options, lines: make([]line, 0, count)}
+	d := &document{Options: options, lines: make([]line, 0, count), filter: options.Patterns.lineFilters.Get().(*prefilter)}
 	text, ends := make([]byte, 0, size), make([]int, 0, count)
 	var clean cleaner
+	lineStart := 0
 	for i, p := range pages {
 		number, afterGap := p.firstLine, i > 0 && pages[i-1].offset+int64(len(pages[i-1].data)) != p.offset
 		for raw := range bytes.Lines(p.data) {
 			cleaned, f := clean.line(raw)
-			if f.continues && len(ends) > 0 && !afterGap {
+			if f.continues && len(ends) > 0 && !afterGap && len(text)-lineStart < maxLineBytes {
 				text, ends = text[:len(text)-1], ends[:len(ends)-1]
 			} else {
 				d.lines = append(d.lines, line{framing: f, number: number, afterGap: afterGap})
+				lineStart = len(text)
 			}
-			text = append(append(text, cleaned...), '\n')
+			text = append(d.clip(text, cleaned), '\n')
 			ends = append(ends, len(text)-1)
 			number, afterGap = number+1, false
 		}
 	}
-	d.filter = options.Patterns.lineFilters.Get().(*prefilter)
 	d.share(string(text), ends, d.filter.find(text))
 	d.untangleStreams()
 	return d
@@ -83,32 +84,26 @@ func (d *document) share(text string, ends []int, hits []hit) {
 		for j := range l.hits {
 			l.hits[j].end -= int32(start)
 		}
-		if len(l.text) > maxLineBytes {
-			l.clip()
-		}
 		start = end + 1
 	}
 }
 
-// clip shortens a long line to its end and its start, or the part around its first literal if that comes later.
-func (l *line) clip() {
+// clip appends a line to text. Of a long one it keeps the end, and the start or else the part around its first literal.
+func (d *document) clip(text, line []byte) []byte {
 	const kept, ellipsis = maxLineBytes * 3 / 4, " … "
-	tail := len(l.text) - (maxLineBytes - kept - len(ellipsis))
-	from := 0
-	if len(l.hits) > 0 && l.hits[0].end > kept {
-		from = min(int(l.hits[0].end)-kept/4, tail-kept)
+	if len(line) <= maxLineBytes {
+		return append(text, line...)
 	}
-	from, to, tail := runeStart(l.text, from), runeStart(l.text, from+kept), runeStart(l.text, tail)
-	l.text = l.text[from:to] + ellipsis + l.text[tail:]
-	l.hits = slices.DeleteFunc(l.hits, func(h hit) bool { return to < int(h.end) && int(h.end) <= tail })
-	for i, h := range l.hits {
-		if l.hits[i].end -= int32(from); int(h.end) > tail {
-			l.hits[i].end -= int32(tail - to - len(ellipsis))
-		}
+	from, tail := 0, len(line)-(maxLineBytes-kept-len(ellipsis))
+	hits := d.filter.find(line)
+	if i := slices.IndexFunc(hits, func(h hit) bool { return isTelling(d.Patterns.literals[h.literal]) }); i >= 0 && hits[i].end > kept {
+		from = min(int(hits[i].end)-kept/4, tail-kept)
 	}
+	text = append(text, line[runeStart(line, from):runeStart(line, from+kept)]...)
+	return append(append(text, ellipsis...), line[runeStart(line, tail):]...)
 }
 
-func runeStart(text string, i int) int {
+func runeStart(text []byte, i int) int {
 	for i > 0 && !utf8.RuneStart(text[i]) {
 		i--
 	}

@@ -2,6 +2,7 @@ package logscan
 
 import (
 	"slices"
+	"strings"
 
 	"exitzero/pipeline"
 )
@@ -113,7 +114,7 @@ func (q *quoter) add(f *finding, i int) {
 	if q.shown[i] = true; !l.blank() {
 		q.size[f]++
 	}
-	f.Excerpt = append(f.Excerpt, pipeline.Line{Number: l.number, Text: l.text})
+	f.Excerpt = append(f.Excerpt, pipeline.Line{Number: l.number, Text: strings.Clone(l.text)})
 	if last := len(f.LogSpans) - 1; last >= 0 && uint(l.number-f.LogSpans[last][1]) <= 1 {
 		f.LogSpans[last][1] = l.number
 	} else {

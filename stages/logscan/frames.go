@@ -26,26 +26,24 @@ var loadPlaces = sync.OnceValue(func() *places { return decodeData[places](readD
 // frames lists the places that a block names, innermost first, and the language of the first known one.
 func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.Frame, language string) {
 	// The frames next to the cause are the innermost: after it in most stacks, before it in Python's.
+	const reach = 400
 	var inner, outer []pipeline.Frame
-	read := func(i int) {
-		l := &d.lines[i]
-		s := d.match(l, frameTable)
-		if s == nil {
-			return
+	nextStack := false
+	for i := b.cause; i < min(b.end, b.cause+reach); i++ {
+		if frame, s := d.frameOn(i, b.end); s != nil {
+			if nextStack = nextStack || s.Last && i > b.cause; nextStack {
+				outer = append(outer, frame)
+			} else {
+				inner = append(inner, frame)
+			}
 		}
-		frame := newFrame(s.captures(l.text))
-		frame.Code = d.quotedCode(s, frame, i, b.end)
-		if i == b.cause || s.Last == (i < b.cause) {
+	}
+	for i := b.cause - 1; i >= max(b.start, b.cause-reach); i-- {
+		if frame, s := d.frameOn(i, b.end); s != nil && s.Last {
 			inner = append(inner, frame)
-		} else {
+		} else if s != nil {
 			outer = append(outer, frame)
 		}
-	}
-	for i := b.cause; i < b.end && len(inner) < 5*maxFrames; i++ {
-		read(i)
-	}
-	for i := b.cause - 1; i >= b.start && len(inner) < 10*maxFrames; i-- {
-		read(i)
 	}
 	if captures["file"] != "" {
 		frames = append(frames, newFrame(captures))
@@ -66,6 +64,16 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 		language = cmp.Or(language, languageOf(frame.Path))
 	}
 	return frames, language
+}
+
+func (d *document) frameOn(i, end int) (pipeline.Frame, *signal) {
+	s := d.match(&d.lines[i], frameTable)
+	if s == nil {
+		return pipeline.Frame{}, nil
+	}
+	frame := newFrame(s.captures(d.lines[i].text))
+	frame.Code = strings.Clone(d.quotedCode(s, frame, i, end))
+	return frame, s
 }
 
 // quotedCode finds the source line that the log prints for the frame on line i: numbered, as compilers

@@ -13,7 +13,11 @@ import (
 	"golang.org/x/text/transform"
 )
 
-const pageSize = 32 << 10
+// A page holds at most this many bytes and lines.
+const (
+	pageSize  = 32 << 10
+	pageLines = 1024
+)
 
 // page is a run of whole raw lines, or a piece of a line that is longer than a page.
 type page struct {
@@ -27,7 +31,8 @@ type page struct {
 // pager cuts a log into pages.
 type pager struct {
 	source  io.Reader
-	partial []byte // the start of the line that the last page stopped short of
+	fault   string // what a read error most likely means
+	partial []byte // what the last page stopped short of
 	ended   int    // line feeds so far
 	midLine bool
 	offset  int64
@@ -36,18 +41,19 @@ type pager struct {
 
 // newPager undoes gzip and UTF-16.
 func newPager(r io.Reader) (*pager, error) {
-	source := bufio.NewReader(r)
+	source, p := bufio.NewReader(r), &pager{}
 	if startsWith(source, "\x1f\x8b") {
+		p.fault = "damaged gzip data: "
 		unzipped, err := gzip.NewReader(source)
 		if err != nil {
-			return nil, fmt.Errorf("damaged gzip data: %w", err)
+			return nil, fmt.Errorf("%s%w", p.fault, err)
 		}
 		source = bufio.NewReader(unzipped)
 	}
-	if startsWith(source, "\xff\xfe") || startsWith(source, "\xfe\xff") {
-		return &pager{source: transform.NewReader(source, unicode.BOMOverride(transform.Nop))}, nil
+	if p.source = source; startsWith(source, "\xff\xfe") || startsWith(source, "\xfe\xff") {
+		p.source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 	}
-	return &pager{source: source}, nil
+	return p, nil
 }
 
 func startsWith(r *bufio.Reader, magic string) bool {
@@ -67,7 +73,7 @@ func recycle(pages ...*page) {
 
 // next returns nil at the end of the log.
 func (p *pager) next() (*page, error) {
-	if p.done {
+	if p.done && len(p.partial) == 0 {
 		return nil, nil
 	}
 	data := spareBuffers.Get().(*[pageSize]byte)[:]
@@ -76,21 +82,25 @@ func (p *pager) next() (*page, error) {
 		n, err := p.source.Read(data[size:])
 		size += n
 		if p.done = errors.Is(err, io.EOF); err != nil && !p.done {
-			return nil, err
+			return nil, fmt.Errorf("%s%w", p.fault, err)
 		}
 	}
 	if size == 0 {
 		return nil, nil
 	}
-	end := size
-	if !p.done && bytes.IndexByte(data, '\n') >= 0 {
+	end, lines := size, bytes.Count(data[:size], []byte{'\n'})
+	if lines > pageLines {
+		for end, lines = 0, 0; lines < pageLines; end++ {
+			if data[end] == '\n' {
+				lines++
+			}
+		}
+	} else if lines > 0 && !p.done {
 		end = bytes.LastIndexByte(data, '\n') + 1
 	}
-	p.partial = append(p.partial[:0], data[end:size]...)
 	next := &page{data: data[:end], firstLine: p.ended + 1, offset: p.offset}
-	p.offset += int64(end)
-	p.ended += bytes.Count(next.data, []byte{'\n'})
-	p.midLine = data[end-1] != '\n'
+	p.partial = append(p.partial[:0], data[end:size]...)
+	p.offset, p.ended, p.midLine = p.offset+int64(end), p.ended+lines, data[end-1] != '\n'
 	return next, nil
 }
 

@@ -62,7 +62,7 @@ func (d *document) weigh(b *block) {
 }
 
 func (d *document) warns(b *block) bool {
-	return d.lines[b.head].warned || b.signal.is(warning, routine)
+	return d.lines[b.head].warned || b.signal.is(warning, routine, retry)
 }
 
 // provesFailure reports whether a block shows that a step failed when nothing else says so.
@@ -76,6 +76,8 @@ func (d *document) provesFailure(b *block) bool {
 		return false // the service would most likely have marked an action that failed
 	case b.signal.is(report, verdict, summary):
 		return true
+	case remaining > 0 && d.lines[b.end].signal.is(retry):
+		return false
 	case b.excused && !b.reportedByChecker():
 		return false
 	}
@@ -99,7 +101,7 @@ func (d *document) kindOf(b *block) kind {
 // place scores where the blocks of one step stand. The first of a kind speaks for it, and a passage of
 // adjacent blocks is as near the end as its last line.
 func (d *document) place(s *step, blocks []*block) {
-	const passageGap = 2
+	const passageGap, farthest = 2, 400
 	// after[i] counts the lines after line i, leaving out blank lines and wrappers.
 	after := d.linesAfter(s, blocks)
 	distance := make([]int, len(blocks))
@@ -118,7 +120,7 @@ func (d *document) place(s *step, blocks []*block) {
 	seen := map[kind]bool{}
 	var previous *block
 	for i, b := range blocks {
-		k, far := d.kindOf(b), math.Log2(1+float64(distance[i])/8)
+		k, far := d.kindOf(b), math.Log2(1+float64(min(distance[i], farthest))/8)
 		b.addIf("not-first", seen[k])
 		seen[k] = seen[k] || !b.bare && !d.inBaseline(b)
 		if b.listed() {
@@ -185,7 +187,8 @@ func (d *document) rank() []*block {
 		if s.status == untold && !slices.ContainsFunc(blocks, d.provesFailure) {
 			return
 		}
-		if b := d.lastWords(s, blocks); b != nil {
+		explained := s.status == untold && slices.ContainsFunc(blocks, func(b *block) bool { return !b.wraps() && d.provesFailure(b) })
+		if b := d.lastWords(s, blocks); b != nil && !explained {
 			b.add("last-words", 1)
 			d.weigh(b)
 			at, _ := slices.BinarySearchFunc(blocks, b, func(a, b *block) int { return a.head - b.head })

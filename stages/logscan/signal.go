@@ -41,6 +41,7 @@ const (
 	sign     role = "sign"     // may be a failure, or something that a passing run logs
 	warning  role = "warning"  // is a cause only when nothing else is
 	routine  role = "routine"  // is no candidate by itself, and makes a pattern's match a warning
+	retry    role = "retry"    // routine, and shows that the sign just before it was handled
 	harmless role = "harmless" // holds an error word by chance
 	aside    role = "aside"    // opens a section that holds no failure, whatever it says
 	passing  role = "passing"  // one test passed, or a command is echoed; no pattern applies

@@ -33,30 +33,13 @@ type splitter struct {
 
 func (d *document) steps() []*step {
 	s := splitter{document: d, steps: []*step{{}}}
-	var echo *signal
 	for i := range d.lines {
 		l := &d.lines[i]
-		mark := d.match(l, stepTable)
-		switch {
-		case mark.is(script):
-			s.current().scripted = true
-		case echo != nil && !l.afterGap && !l.annotated:
-		case mark != nil:
-			echo = nil
+		switch mark := d.match(l, stepTable); {
+		case mark != nil && (!l.muted || mark.is(script)):
 			s.apply(mark, i)
-			if mark.Through != nil {
-				echo = mark
-			}
 		case l.opensStep:
 			s.open(i)
-			fallthrough
-		default:
-			echo = nil
-		}
-		if echo != nil {
-			if l.muted = true; echo.Through.Matches(l.text) {
-				echo = nil
-			}
 		}
 	}
 	if s.verdictDue {
@@ -84,6 +67,9 @@ func (s *splitter) apply(mark *signal, i int) {
 	case stepStart:
 		s.open(i)
 		s.current().framed = true
+		s.muteEcho(mark, i)
+	case script:
+		s.current().scripted = true
 	case cleanup:
 		s.open(i)
 		s.current().cleanup, s.lines[i].muted = true, true
@@ -106,6 +92,22 @@ func (s *splitter) apply(mark *signal, i int) {
 	case jobFailed:
 		s.blameLastStep(i)
 		s.closeJob(i + 1)
+	}
+}
+
+// muteEcho hides the script and the settings that the service prints from line i on, if it marks their end.
+func (s *splitter) muteEcho(mark *signal, i int) {
+	for end := i + 1; mark.Through != nil && end < len(s.lines); end++ {
+		l := &s.lines[end]
+		if l.afterGap || l.annotated || mark.Until.Matches(l.text) {
+			return
+		}
+		if mark.Through.Matches(l.text) {
+			for j := i; j <= end; j++ {
+				s.lines[j].muted = true
+			}
+			return
+		}
 	}
 }
 

@@ -20,7 +20,7 @@ func budgetAmong(logs int) budget {
 	if logs > few {
 		return budget{whole: 6, tail: 2, best: 4}
 	}
-	return budget{whole: 128, tail: 8, best: 24}
+	return budget{whole: 64, tail: 8, best: 24}
 }
 
 // Interest is on the scale of the signals' weights.
@@ -40,7 +40,6 @@ type clues struct {
 }
 
 func (l *Library) findClues() *clues {
-	const shortest = 3 // shorter ones are in every time stamp
 	c := &clues{}
 	for i, literal := range l.literals {
 		interest, marks := 0.0, false
@@ -52,12 +51,15 @@ func (l *Library) findClues() *clues {
 			}
 			marks = marks || l.tableOf(rule) == stepTable
 		}
-		if marks || interest > 0 && len(strings.TrimSpace(literal)) > shortest {
+		if marks || interest > 0 && isTelling(literal) {
 			c.literals, c.interest, c.marks = append(c.literals, literal), append(c.interest, interest), append(c.marks, marks)
 		}
 	}
 	return c
 }
+
+// isTelling leaves out the literals so short that any text holds them, such as ":1".
+func isTelling(literal string) bool { return len(strings.TrimSpace(literal)) > 3 }
 
 // survey is the cheap first ranking of a long log. It runs no regexp.
 type survey struct {
@@ -87,7 +89,7 @@ func readPages(ctx context.Context, source *pager, options Options) ([]*page, er
 		pages = append(pages, next)
 	}
 	library := options.Patterns
-	s := survey{budget: limits, clues: library.clues(), filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<8)}
+	s := survey{budget: limits, clues: library.clues(), filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<9)}
 	defer library.clueFilters.Put(s.filter)
 	s.sightings, s.worth = make([]int, len(s.clues.literals)), slices.Clone(s.clues.interest)
 	for _, p := range pages {
