@@ -70,9 +70,12 @@ func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
 	editor, homeless := e.Editor()
 	editor.Rules = set
 	config := repair.Config{
-		Editor: editor, NoJournal: homeless, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(),
+		Editor: editor, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(),
 		ExplainOnly: e.NoApply && !e.DryRun, Offline: e.Offline, SeparateProof: e.Validate != "",
 		Confirm: e.confirmFix, Scan: e.scanRerun,
+	}
+	if homeless != nil {
+		config.NoJournal = homeless.Error()
 	}
 	if dir, outside := e.Tree.Rel(e.Dir); outside == nil {
 		config.Dir = dir

@@ -45,15 +45,15 @@ func (s *Session) admit(ctx context.Context, st *pipeline.State, p *proposal, fa
 	case st.Attempt == 1 && s.stale(p):
 		note(f, "The patch was made before another fix changed the same lines.")
 		return pipeline.Halted("the patch is stale"), nil
-	case f.Gate.Verdict == rules.Deny || p.problem != nil:
+	case f.Gate.Verdict == rules.Deny || facts.Unusable:
 		return s.deny(p, facts), nil
 	case s.ExplainOnly:
 		return pipeline.Halted("%s, but only explaining", f.Gate.Verdict), nil
 	case s.Editor.ReadOnly:
 		s.granted = p
 		return pipeline.Done("%s", f.Gate.Verdict), nil
-	case s.NoJournal != nil:
-		note(f, "The fix was not tried, as it could not be put back: %v.", s.NoJournal)
+	case s.NoJournal != "":
+		note(f, "The fix was not tried, as it could not be put back: %s.", s.NoJournal)
 		return pipeline.Halted("there is nowhere to keep a journal"), nil
 	case !s.agreed(ctx, p):
 		return pipeline.Halted("not confirmed"), ctx.Err()
@@ -61,7 +61,7 @@ func (s *Session) admit(ctx context.Context, st *pipeline.State, p *proposal, fa
 	return s.prepare(ctx, st, p, facts)
 }
 
-func (s *Session) mayWrite() bool { return !s.ExplainOnly && !s.Editor.ReadOnly && s.NoJournal == nil }
+func (s *Session) mayWrite() bool { return !s.ExplainOnly && !s.Editor.ReadOnly && s.NoJournal == "" }
 
 // stale reports whether this round's changes have overtaken a patch. The next round diagnoses afresh.
 func (s *Session) stale(p *proposal) bool {

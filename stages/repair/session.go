@@ -20,7 +20,7 @@ type Config struct {
 	// Editor is read-only in a dry run, which also reruns nothing.
 	Editor *worktree.Editor
 	// NoJournal says why the editor has nowhere to keep originals, in which case no fix is tried.
-	NoJournal error
+	NoJournal string
 	// Dir is the current folder, relative to the root.
 	Dir string
 	// ExplainOnly stops at the gate's verdict.

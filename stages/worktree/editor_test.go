@@ -49,8 +49,8 @@ func picture(e *Editor) map[string]string {
 
 func begin(t *testing.T, e *Editor) *Turn { return must(e.Begin(t.Context(), func() {})) }
 
-func replacing(name, before, after string) string {
-	return diff.Make(name, []byte(before), []byte(after))
+func replacing(name, before string) string {
+	return diff.Make(name, []byte(before), []byte("2\n"))
 }
 
 func TestLocateConfinesAndProtects(t *testing.T) {
@@ -76,14 +76,14 @@ func TestLocateConfinesAndProtects(t *testing.T) {
 func TestAPlanIsAllOrNothing(t *testing.T) {
 	e := newEditor(t, map[string]string{"a": "1\n", "b": "1\n"})
 	turn, before := begin(t, e), picture(e)
-	if _, err := e.Plan(replacing("a", "1\n", "2\n") + replacing("b", "9\n", "2\n")); err == nil {
+	if _, err := e.Plan(replacing("a", "1\n") + replacing("b", "9\n")); err == nil {
 		t.Error("a hunk that does not match was planned")
 	}
 	for name, patch := range map[string]string{
 		"a protected file":         diff.Make("vendor/x", nil, []byte("1\n")),
 		"a file in a folder's way": diff.Make("new/x", nil, []byte("1\n")) + diff.Make("new", nil, []byte("1\n")),
 	} {
-		if err := turn.Apply(must(e.Plan(replacing("a", "1\n", "2\n") + patch))); err == nil || !maps.Equal(before, picture(e)) {
+		if err := turn.Apply(must(e.Plan(replacing("a", "1\n") + patch))); err == nil || !maps.Equal(before, picture(e)) {
 			t.Errorf("%s: got %v and %q", name, err, picture(e))
 		}
 	}
@@ -93,7 +93,7 @@ func TestNothingChangesWithoutABackup(t *testing.T) {
 	e := newEditor(t, map[string]string{"a": "1\n"})
 	e.StateDir = e.Abs("a")
 	before := picture(e)
-	err := begin(t, e).Apply(must(e.Plan(replacing("a", "1\n", "2\n"))))
+	err := begin(t, e).Apply(must(e.Plan(replacing("a", "1\n"))))
 	if err == nil || !strings.Contains(err.Error(), "nothing was changed") || !maps.Equal(before, picture(e)) {
 		t.Errorf("got %v and %q", err, picture(e))
 	}
@@ -120,7 +120,7 @@ func TestVersionsOfOneSizeNeverShareASecond(t *testing.T) {
 func TestAnEditMadeMeanwhileSurvives(t *testing.T) {
 	e := newEditor(t, map[string]string{"a": "1\n", "b": "1\n"})
 	turn := begin(t, e)
-	succeed(turn.Apply(must(e.Plan(replacing("a", "1\n", "2\n") + replacing("b", "1\n", "2\n")))))
+	succeed(turn.Apply(must(e.Plan(replacing("a", "1\n") + replacing("b", "1\n")))))
 	succeed(os.WriteFile(e.Abs("a"), []byte("mine\n"), 0o600))
 	_, err := turn.RollBack(0)
 	if !errors.Is(err, errEditedMeanwhile) || string(must(e.ReadFile("a"))) != "mine\n" || string(must(e.ReadFile("b"))) != "1\n" {
@@ -135,7 +135,7 @@ func TestAnEditMadeMeanwhileSurvives(t *testing.T) {
 func TestOldJournalsExpire(t *testing.T) {
 	e := newEditor(t, map[string]string{"a": "1\n"})
 	turn := begin(t, e)
-	succeed(turn.Apply(must(e.Plan(replacing("a", "1\n", "2\n")))))
+	succeed(turn.Apply(must(e.Plan(replacing("a", "1\n")))))
 	succeed(turn.End())
 	succeed(os.Chtimes(filepath.Dir(e.indexes(keptIndex)[0]), time.Time{}, time.Now().Add(-journalLifetime-time.Hour)))
 	if _, err := e.Undo(t.Context(), func() {}); !errors.Is(err, ErrNothingToUndo) {
