@@ -160,9 +160,11 @@ func (j *job) following() []string {
 	return lines
 }
 
-func (j *job) outputText() string {
+func (j *job) outputText() string { return textOf(j.Output()) }
+
+func textOf(lines []pipeline.Line) string {
 	var text strings.Builder
-	for _, line := range j.Output() {
+	for _, line := range lines {
 		text.WriteString(line.Text + "\n")
 	}
 	return text.String()

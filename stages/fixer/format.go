@@ -75,10 +75,7 @@ func Unformatted(ctx context.Context, request Request) string {
 // gofmtListing finds the unformatted files among those that a failure lists, or else those that its
 // `gofmt -l` was given.
 func (j *job) gofmtListing() []*file {
-	shown := strings.Join(j.Argv, " ")
-	for _, line := range j.Failure.Excerpt {
-		shown += "\n" + line.Text
-	}
+	shown := strings.Join(j.Argv, " ") + "\n" + textOf(j.Failure.Excerpt)
 	var files []*file
 	if listed := groups(`(?m)^([\w./-]+\.go)$`, shown); len(listed) > 0 {
 		for _, name := range distinct(listed) {

@@ -93,7 +93,7 @@ func (j *job) rightSpecifier(dir, specifier string, wholeNames bool) string {
 		files = code
 	}
 	if len(exact) == 0 {
-		exact = append(files, folders...)
+		exact = slices.Concat(files, folders)
 	}
 	if right := only(exact); right != "" {
 		return folder + right

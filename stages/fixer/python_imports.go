@@ -108,15 +108,17 @@ func (f *pythonFile) importEdit(text string) edit {
 		line := f.tree.Line(statement)
 		code := f.codeLine(line)
 		_, isStandard := pythonModules()[group(`^(?:from|import)\s+(\w+)`, code)]
-		if statement == f.tree.Root.First && statement.Kind == syntax.Expression && statement.First.Kind == syntax.String ||
-			strings.HasPrefix(code, "from __future__ ") {
-			preamble = f.lastLineOf(statement)
-		} else if statement.Kind != syntax.Import && statement.Kind != syntax.ImportFrom {
+		isDocstring := statement == f.tree.Root.First && statement.Kind == syntax.Expression && statement.First.Kind == syntax.String
+		if !isDocstring && statement.Kind != syntax.Import && statement.Kind != syntax.ImportFrom {
 			first = line
 			break
-		} else if isStandard {
+		}
+		switch {
+		case isDocstring || strings.HasPrefix(code, "from __future__ "):
+			preamble = f.lastLineOf(statement)
+		case isStandard:
 			standard = append(standard, line)
-		} else {
+		default:
 			others = append(others, line)
 		}
 	}

@@ -10,9 +10,9 @@ import (
 func TestCorrect(t *testing.T) {
 	for _, c := range []struct{ wrong, hint, names, want string }{
 		{"totl", "", "total count", "total"},
-		{"lenght", "", "length", "length"},
+		{"itmes", "", "items", "items"},
 		{"user_Name", "", "username usernames", "username"},
-		{"calcualte_totl", "", "calculate_total", ""},
+		{"clculate_ttl", "", "calculate_total", ""},
 		{"itemz", "", "items item", ""},
 		{"bar", "", "baz", ""},
 		{"total", "", "total totals", ""},
