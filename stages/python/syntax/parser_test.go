@@ -51,6 +51,7 @@ func TestRefused(t *testing.T) {
 		{"[i := 0 for i in x]", 1, "rebind comprehension iteration variable"},
 		{"__debug__ = 1", 1, "__debug__"},
 		{"del a.__debug__", 1, "__debug__"},
+		{"a[*b]: int", 1, "starred"},
 		{"def f[T, T](): pass", 1, "duplicate type parameter"},
 		{"match x:\n case a: pass\n case b: pass", 2, "unreachable"},
 		{"match x:\n case [a] | [b]: pass", 2, "bind different names"},
@@ -82,6 +83,7 @@ var accepted = map[string]int{
 	`f"{x["k"]}"`:                            12,
 	"type A[T: int] = list[T]":               12,
 	"class C[T = int]: pass":                 13,
+	"class C[T]:\n def T(): nonlocal T":      12,
 	"t'{x}'":                                 14,
 	"try: pass\nexcept A, B: pass":           14,
 }

@@ -161,13 +161,16 @@ func (c *checker) declare(statement *Node) {
 }
 
 func (c *checker) resolveNonlocal(pending pendingNonlocal) {
-	name := c.Text(pending.name)
+	name, reboundByClass := c.Text(pending.name), false
 	for s := pending.scope.parent; s != nil && s.kind != moduleScope; s = s.parent {
 		switch use := s.names[name]; {
 		case s.kind == classScope:
 			if name == "__class__" {
 				return
 			}
+			reboundByClass = reboundByClass || use&(assigned|imported) != 0
+		case use&typeParameter != 0 && reboundByClass: // CPython then forgets that it is a type parameter
+			return
 		case use&typeParameter != 0:
 			c.refuse(pending.name, "nonlocal binding not allowed for type parameter '%s'", name)
 			return

@@ -78,10 +78,22 @@ func (p *parser) expressionStatement() *Node {
 		p.singleTarget(first, "annotation").Next = p.annotation()
 		if p.accept(tAssign) {
 			first.Next.Next = p.assignedValue()
+		} else if first.Kind == Subscript {
+			p.refuseStarredIndex(first.First.Next)
 		}
 		return p.node(AnnAssign, from, first)
 	}
 	return p.node(Expression, from, first)
+}
+
+// refuseStarredIndex applies to "a[*b]: T", whose index is evaluated one element at a time.
+func (p *parser) refuseStarredIndex(index *Node) {
+	index.Walk(func(n *Node) bool {
+		if n.Kind == Starred {
+			p.refuse(n, "cannot use starred expression here")
+		}
+		return n.Kind == Tuple
+	})
 }
 
 // needsForBareStar notes "*a, b" in the places where 3.8 wanted parentheses around it.
