@@ -229,7 +229,7 @@ func (d *document) explain(b *block) bool {
 		}
 	}
 	if b.pattern != nil {
-		b.cause = b.patternLine
+		b.cause, b.bare = b.patternLine, b.bare && b.patternLine == b.head
 		return true
 	}
 	for i := b.start; i < b.end && b.pattern == nil; i++ {

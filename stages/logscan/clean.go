@@ -36,7 +36,7 @@ func (c *cleaner) line(raw []byte) ([]byte, framing) {
 	if bytes.Contains(text, []byte("^[[")) { // gh prints ESC in caret notation
 		text = bytes.ReplaceAll(text, []byte("^[["), []byte("\x1b["))
 	}
-	if bytes.IndexByte(text, escape) >= 0 || bytes.IndexByte(text, '\r') >= 0 {
+	if bytes.IndexByte(text, escape) >= 0 || bytes.IndexByte(text, '\r') >= 0 || bytes.Contains(text, []byte("travis_")) {
 		text = c.peel(c.render(text, &f), &f)
 	}
 	if !utf8.Valid(text) {

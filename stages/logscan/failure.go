@@ -25,6 +25,16 @@ func (d *document) failures(ranked []*block) []*pipeline.Failure {
 	winner := ranked[0]
 	peers := slices.DeleteFunc(slices.Clone(ranked[1:]), func(b *block) bool { return !d.isPeer(winner, b) })
 	slices.SortStableFunc(peers, func(a, b *block) int { return a.start - b.start })
+	// One step's long list must not crowd out another step's failure.
+	var leaders, others []*block
+	for i, b := range peers {
+		if b.step != winner.step && (i == 0 || peers[i-1].step != b.step) {
+			leaders = append(leaders, b)
+		} else {
+			others = append(others, b)
+		}
+	}
+	peers = append(leaders, others...)
 	found := []*finding{d.describe(winner)}
 	for _, b := range peers[:min(len(peers), maxCompared)] {
 		owner := found[len(found)-1]
@@ -39,7 +49,12 @@ func (d *document) failures(ranked []*block) []*pipeline.Failure {
 		}
 		owner.related = append(owner.related, b)
 	}
-	return d.quote(found, ranked)
+	d.quote(found, ranked)
+	failures := make([]*pipeline.Failure, len(found))
+	for i, f := range found {
+		failures[i] = f.Failure
+	}
+	return failures
 }
 
 // finding is a failure with the blocks behind it.
@@ -71,6 +86,10 @@ func sameCause(a, b *pipeline.Failure) bool {
 	sameStory := sameKind && a.Captures.Expand(a.Pattern.PlainEnglish) == b.Captures.Expand(a.Pattern.PlainEnglish)
 	if sameKind && !inCode(a.Pattern.Category) && (sameStory || sameText) {
 		return true // a missing package or a closed port, met in two places
+	}
+	const unmistakable = 80 // bytes of a message
+	if sameKind && one == other && len(one) >= unmistakable && a.Pattern.Category != rules.TestFailure {
+		return true
 	}
 	if a.FilePath == "" || b.FilePath == "" {
 		return a.Test == b.Test && a.Test != "" || (a.Test == "" || b.Test == "") && (sameText || sameStory)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"strings"
 	"sync"
 
 	"exitzero/pipeline"
@@ -67,7 +68,7 @@ func (d *document) warns(b *block) bool {
 
 // provesFailure reports whether a block shows that a step failed when nothing else says so.
 func (d *document) provesFailure(b *block) bool {
-	const lastLines, closingLines = 3, 15
+	const lastLines = 3
 	thresholds, remaining := loadWeights().Thresholds, b.step.end-b.end
 	switch {
 	case d.warns(b) || d.inBaseline(b):
@@ -83,6 +84,22 @@ func (d *document) provesFailure(b *block) bool {
 	}
 	return b.pattern != nil || b.signal.Weight >= thresholds.Failure ||
 		!b.step.framed && remaining < lastLines && b.signal.Weight >= thresholds.Ending
+}
+
+// linkVerdicts promotes a sign that comes from a test which the runner says has failed.
+func (d *document) linkVerdicts(blocks []*block) {
+	var verdicts strings.Builder
+	for _, b := range blocks {
+		if b.signal.is(verdict) {
+			verdicts.WriteString(d.lines[b.head].text + " ")
+		}
+	}
+	for _, b := range blocks {
+		if verdicts.Len() > 0 && b.signal.is(sign) && b.signal.Explanation != "" {
+			test := d.testOf(b)
+			b.addIf("in-failed-test", test != "" && strings.Contains(verdicts.String(), " "+test+" "))
+		}
+	}
 }
 
 // kind groups the blocks that are one tool's list of failures, or copies of one message.
@@ -101,8 +118,7 @@ func (d *document) kindOf(b *block) kind {
 // place scores where the blocks of one step stand. The first of a kind speaks for it, and a passage of
 // adjacent blocks is as near the end as its last line.
 func (d *document) place(s *step, blocks []*block) {
-	const passageGap, farthest = 2, 400
-	// after[i] counts the lines after line i, leaving out blank lines and wrappers.
+	const passageGap, aftermathGap, farthest = 2, 3, 400
 	after := d.linesAfter(s, blocks)
 	distance := make([]int, len(blocks))
 	nearest, copies := map[kind]int{}, map[kind]int{}
@@ -119,6 +135,7 @@ func (d *document) place(s *step, blocks []*block) {
 	}
 	seen := map[kind]bool{}
 	var previous *block
+	summed := false
 	for i, b := range blocks {
 		k, far := d.kindOf(b), math.Log2(1+float64(min(distance[i], farthest))/8)
 		b.addIf("not-first", seen[k])
@@ -128,28 +145,37 @@ func (d *document) place(s *step, blocks []*block) {
 		} else {
 			b.add("far-from-end", far)
 			b.add("chatter", math.Log2(float64(copies[k]))/4)
-			b.addIf("aftermath", previous != nil && b.start-previous.end <= passageGap && previous.strength >= b.strength)
+			b.addIf("after-summary", summed && !b.wraps())
+			b.addIf("aftermath", previous != nil && b.start-previous.end <= aftermathGap && previous.strength >= b.strength)
 		}
 		if !b.wraps() {
 			previous = b
 		}
+		summed = summed || b.signal.is(summary) && previous != nil
 	}
 }
 
+// linesAfter measures each line's distance from the end of its step, or from the next summary of a failure,
+// after which a tool often prints coverage or statistics. Blank lines and wrappers do not count.
 func (d *document) linesAfter(s *step, blocks []*block) []int {
-	skipped := make([]bool, s.end-s.start)
+	const pastSummary = 4 // the most that the lines after a summary count for
+	wrapping := make([]*block, s.end-s.start)
 	for _, b := range blocks {
 		for i := b.start; i < b.end && b.wraps(); i++ {
-			skipped[i-s.start] = true
+			wrapping[i-s.start] = b
 		}
 	}
 	after := make([]int, s.end-s.start)
 	for i := len(after) - 1; i > 0; i-- {
-		l := &d.lines[s.start+i]
-		if after[i-1] = after[i]; l.afterGap {
-			after[i-1] += max(0, l.number-d.lines[s.start+i-1].number)
-		} else if !l.blank() && !skipped[i] {
-			after[i-1]++
+		switch l := &d.lines[s.start+i]; {
+		case l.afterGap:
+			after[i-1] = after[i] + max(0, l.number-d.lines[s.start+i-1].number)
+		case wrapping[i] != nil && wrapping[i].signal.is(summary):
+			after[i-1] = min(after[i], pastSummary)
+		case l.blank() || wrapping[i] != nil:
+			after[i-1] = after[i]
+		default:
+			after[i-1] = after[i] + 1
 		}
 	}
 	return after
@@ -194,6 +220,7 @@ func (d *document) rank() []*block {
 			at, _ := slices.BinarySearchFunc(blocks, b, func(a, b *block) int { return a.head - b.head })
 			blocks = slices.Insert(blocks, at, b)
 		}
+		d.linkVerdicts(blocks)
 		d.place(s, blocks)
 		for _, b := range blocks {
 			b.addIf("later-step", failedSteps > 0)

@@ -76,6 +76,7 @@ type signal struct {
 	From, Section, Heading        *rules.Regexp
 	Reach                         int
 	More, Closing, Until, Through *rules.Regexp
+	Confirm                       *rules.Regexp
 	Cause                         []*rules.Regexp
 	Last                          bool
 }

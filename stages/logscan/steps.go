@@ -65,9 +65,7 @@ func (s *splitter) apply(mark *signal, i int) {
 		s.closeJob(i)
 		s.verdictDue = mark.Role == judgedJobStart
 	case stepStart:
-		s.open(i)
-		s.current().framed = true
-		s.muteEcho(mark, i)
+		s.openStep(mark, i)
 	case script:
 		s.current().scripted = true
 	case cleanup:
@@ -95,20 +93,32 @@ func (s *splitter) apply(mark *signal, i int) {
 	}
 }
 
-// muteEcho hides the script and the settings that the service prints from line i on, if it marks their end.
-func (s *splitter) muteEcho(mark *signal, i int) {
+// openStep starts a step at line i, and mutes the script and the settings that the service echoes there.
+// A group that a script opened may look the same, but echoes nothing.
+func (s *splitter) openStep(mark *signal, i int) {
+	echo := s.lines[i:s.echoEnd(mark, i)]
+	if len(echo) > 0 && !slices.ContainsFunc(echo, func(l line) bool { return mark.Confirm.Matches(l.text) }) {
+		return
+	}
+	s.open(i)
+	s.current().framed = true
+	for j := range echo {
+		echo[j].muted = true
+	}
+}
+
+// echoEnd returns i if the service does not mark where the echo ends.
+func (s *splitter) echoEnd(mark *signal, i int) int {
 	for end := i + 1; mark.Through != nil && end < len(s.lines); end++ {
 		l := &s.lines[end]
 		if l.afterGap || l.annotated || mark.Until.Matches(l.text) {
-			return
+			break
 		}
 		if mark.Through.Matches(l.text) {
-			for j := i; j <= end; j++ {
-				s.lines[j].muted = true
-			}
-			return
+			return end + 1
 		}
 	}
+	return i
 }
 
 // muteQuotedScript handles a script of several lines that the service echoes first and quotes again at line i.
