@@ -154,10 +154,16 @@ func (r *bracesReader) fails(open int) bool {
 // statementEnd gives the last token of the statement at an index: it ends with a semicolon or its line.
 func (r *bracesReader) statementEnd(at int) int {
 	for c := r.code; ; at++ {
-		if at = c.skip(at) - 1; c[at].text == ";" || at+1 == len(c) || isCloser(c[at+1].text) || c[at+1].line > c[at].line && c[at].text != "=" {
+		if at = c.skip(at) - 1; c[at].text == ";" || at+1 == len(c) || isCloser(c[at+1].text) || c[at+1].line > c[at].line && !continues(c[at].text, c[at+1].text) {
 			return at
 		}
 	}
+}
+
+// continues reports whether a statement goes on over a line break between two tokens.
+func continues(last, next string) bool {
+	operators := []string{".", "=", ":=", "=>", "&&", "||", "+", "?", ":"}
+	return slices.Contains(operators, last) || slices.Contains(operators, next)
 }
 
 // assignment decides whether the literals assigned to a name matter: not if nothing uses it.

@@ -161,6 +161,7 @@ var suites = []struct {
 		{old: "[[1], [2]]", new: "[[1]]", want: "a value that", strictOnly: true},
 		{old: "'adds'", new: `"adds"`},
 		{old: "describe(", new: "const test = t.test\ndescribe("},
+		{old: "expect(add(n, n)).toEqual(2 * n);", new: "return run()\n.then(() => {\nexpect(add(n, n)).toEqual(2 * n);\n});"},
 		{old: "'calc'", new: "'calculator'"},
 		{old: "./calc.js", new: "../calc.js"},
 		{old: "    expect(add(1", new: "    const f = () => { return 1; };\n    expect(add(1"},

@@ -143,7 +143,9 @@ func (s *scanner) blockComment() int {
 
 func (s *scanner) word() (length int, text string) {
 	length = cmp.Or(max(strings.IndexFunc(s.rest, func(r rune) bool { return !isNameRune(r) }), 0), len(s.rest))
-	text = s.rest[:length]
+	if text = s.rest[:length]; unicode.IsDigit(rune(text[0])) {
+		return length, strings.ToLower(text) // formatters disagree on 0xFF
+	}
 	if s.rustLiterals && (text == "r" || text == "br") {
 		after := strings.TrimLeft(s.rest[length:], "#")
 		if body, isRaw := strings.CutPrefix(after, `"`); isRaw {
