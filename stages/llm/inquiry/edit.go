@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -11,7 +12,7 @@ import (
 // edit is a search and replace, which small models write far more reliably than a diff.
 type edit struct{ path, search, replace string }
 
-// apply replaces the one place that the edit names: whole lines at any indentation, or else a part of a line.
+// apply replaces the one place that the edit names: whole lines at any indentation, or else any text with its words.
 func (e edit) apply(content string) (string, error) {
 	search, replace := editLines(e.search), editLines(e.replace)
 	if len(search) == 0 {
@@ -38,12 +39,17 @@ func (e edit) apply(content string) (string, error) {
 		}
 		return strings.Join(slices.Replace(lines, start, end, text), ""), nil
 	}
-	newline := cmp.Or(lineEnd(lines[0]), "\n")
-	exact := strings.Join(search, newline)
-	switch count := strings.Count(content, exact); {
-	case count == 1:
-		return strings.Replace(content, exact, strings.Join(replace, newline), 1), nil
-	case count+len(matches) == 0:
+	// Models also run several lines together.
+	words := strings.Fields(regexp.QuoteMeta(e.search))
+	spaced, err := regexp.Compile(strings.Join(words, `\s+`))
+	if err != nil {
+		return "", errors.New(`"search" is too long, or is not text`)
+	}
+	switch found := spaced.FindAllStringIndex(content, 2); {
+	case len(found) == 1:
+		text := strings.TrimSpace(strings.Join(replace, cmp.Or(lineEnd(lines[0]), "\n")))
+		return content[:found[0][0]] + text + content[found[0][1]:], nil
+	case len(found)+len(matches) == 0:
 		return "", fmt.Errorf("there is no text %.120q: copy it exactly from the file", e.search)
 	}
 	return "", fmt.Errorf("the text %.120q is in more than one place: add a line that tells them apart", e.search)

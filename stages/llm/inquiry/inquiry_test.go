@@ -244,6 +244,7 @@ func TestEdits(t *testing.T) {
 		{source, "return 2", "if y:\n    return 2", strings.Replace(source, "return 2", "if y:\n        return 2", 1)},
 		{"\ufeffa = 1\r\nb = 2", "a = 1\nb = 2", "a = 3\nb = 4", "\ufeffa = 3\r\nb = 4"},
 		{"a = 1\r\nb = 2\nc = 3\r\n", "b = 2", "b = 4", "a = 1\r\nb = 4\nc = 3\r\n"},
+		{"if x {\n\tbreak\n}\n", "if x { break }", "if x { continue }", "if x { continue }\n"},
 		{source, "return", "yield", ""},
 		{source, "", "x", ""},
 	} {

@@ -77,11 +77,11 @@ func (b brief) question() string {
 	for _, p := range b.places {
 		if p.underTest {
 			fmt.Fprintf(&question, "The failing test uses %s in %s.\n", p.name, p.file.Path)
-		} else if p.file.Path == b.failure.FilePath && p.line == b.failure.LineNumber && p.line > 0 {
+		} else if !p.inTest && p.file.Path == b.failure.FilePath && p.line == b.failure.LineNumber && p.line > 0 {
 			fmt.Fprintf(&question, "It failed at %s:%d: %s\n", p.file.Path, p.line, strings.TrimSpace(p.file.Excerpt(p.line, p.line).Text))
 		}
 	}
-	return question.String() + "Find the cause and fix it."
+	return question.String() + "What exactly is wrong, and what should it be?"
 }
 
 // log keeps the most important lines that fit, and shows them in the order they were printed.
