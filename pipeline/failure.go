@@ -109,7 +109,15 @@ type Failure struct {
 	Gate     rules.Decision
 	Outcome  Outcome
 	Rejected []Rejection
+	// AskedAbout is the diff and command of the fix whose card the user has seen in a question.
+	AskedAbout [2]string
 }
+
+// Fix gives the proposed diff and command.
+func (f *Failure) Fix() [2]string { return [2]string{f.Diagnosis.PatchDiff, f.Diagnosis.ShellFix} }
+
+// Asked reports whether the user has been asked about the present fix.
+func (f *Failure) Asked() bool { return f.Diagnosis.HasFix() && f.AskedAbout == f.Fix() }
 
 // Place gives "file:line", "file" or "".
 func (f *Failure) Place() string {

@@ -73,13 +73,28 @@ func (l *loader) parse(text string) *yaml.Node {
 		if n, _ := fmt.Sscanf(message, "line %d:", &line); n == 1 {
 			_, message, _ = strings.Cut(message, ": ")
 		}
-		l.reportAt(line, 1, "invalid YAML: %s", message)
+		l.reportAt(line, 1, "invalid YAML: %s%s", message, syntaxHint(text, line))
 	case decoder.Decode(&extra) == nil && extra.Content[0].Tag != "!!null":
 		l.report(&extra, "a flow is one YAML document; remove this one")
 	case l.plain(&document):
 		return document.Content[0]
 	}
 	return nil
+}
+
+// syntaxHint names what an editor does not show, on the line of a YAML error or the next.
+func syntaxHint(text string, line int) string {
+	lines := strings.Split(text, "\n")
+	near := strings.Join(lines[min(line-1, len(lines)):min(line+1, len(lines))], "\n")
+	switch {
+	case strings.Contains(near, "\t"):
+		return "; indent with spaces, not tabs"
+	case strings.Contains(near, "\u00a0"):
+		return "; replace the no-break spaces with plain ones"
+	case strings.Contains(near, "```"):
+		return "; remove the Markdown fence"
+	}
+	return ""
 }
 
 // plain refuses aliases, with which a small file could expand without bound.

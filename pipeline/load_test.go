@@ -13,7 +13,7 @@ func TestLoadReportsEachProblemInPlace(t *testing.T) {
 		"steps: [read]":                                                                        `f.yaml:1:1: the version is missing`,
 		"version: 2\nsteps: [read]":                                                            `f.yaml:1:10: this exitzero reads flows of version 1, not "2"`,
 		"version: 1\nstep: [read]":                                                             `f.yaml:2:1: unknown key "step" in a flow; did you mean "steps"?`,
-		"version: 1\nsteps:\n\t- read":                                                         `f.yaml:3:1: invalid YAML`,
+		"version: 1\nsteps:\n\t- read":                                                         `f.yaml:3:1: invalid YAML: found character that cannot start any token; indent with spaces`,
 		"version: 1\nsteps: [raed]":                                                            `f.yaml:2:9: unknown stage "raed"; did you mean "read"?`,
 		"version: 1\nsteps: [slice]":                                                           `f.yaml:2:9: slice needs "log", which no earlier step gives; add "read" before it`,
 		"version: 1\nsteps: [look]":                                                            `f.yaml:2:9: look works on one failure; put it in the steps of "each: failure"`,

@@ -246,8 +246,8 @@ func (r *Runner) stage(ctx context.Context, step *Step, at cursor) Result {
 			switch {
 			case a.err == nil:
 				return a.result
-			case ctx.Err() != nil && (errors.Is(a.err, ctx.Err()) || errors.Is(a.err, context.Cause(ctx))):
-				// Whoever set the deadline or was cancelled reports it, once.
+			case ctx.Err() != nil && (step.Stage.Effect == Reads || errors.Is(a.err, ctx.Err()) || errors.Is(a.err, context.Cause(ctx))):
+				// Whoever set the deadline or was cancelled reports it, once. Ctrl-C also cuts a piped log short.
 				return Result{Status: StatusError, Note: context.Cause(ctx).Error()}
 			}
 			return r.failure(step, at, a.err)

@@ -35,6 +35,12 @@ func (f *file) rules(kind Kind) []*Rule {
 	return map[Kind][]*Rule{GateKind: f.Gate, CommandKind: f.Command, PathKind: f.Path, ModelKind: f.Model, CallKind: f.Call}[kind]
 }
 
+var typeAdvice = map[string]string{
+	"integer": "a whole number, without quotes",
+	"string":  "text in quotes",
+	"slice":   `a list, such as ["a"]; a record's heading has double brackets, such as [[gate]]`,
+}
+
 func parseFile(origin Origin, text string) (*file, error) {
 	f := &file{origin: origin, text: text}
 	meta, err := toml.Decode(text, f)
@@ -42,7 +48,13 @@ func parseFile(origin Origin, text string) (*file, error) {
 		return nil, Problem{origin.File, placed.Position.Line, placed.Position.Col, placed.Message}
 	} else if err != nil {
 		problem := Problem{File: origin.File, Message: strings.TrimPrefix(err.Error(), "toml: ")}
-		_, _ = fmt.Sscanf(problem.Message, "line %d", &problem.Line) // a type error has its line only in its text
+		var key string // a type error has its line and key only in its text
+		if n, _ := fmt.Sscanf(problem.Message, "line %d (last key %q)", &problem.Line, &key); n == 2 {
+			_, wanted, _ := strings.Cut(problem.Message, "destination has type ")
+			if advice := typeAdvice[wanted]; advice != "" {
+				problem.Message = fmt.Sprintf("%s must be %s", key, advice)
+			}
+		}
 		return nil, problem
 	}
 	f.unknown = meta.Undecoded()

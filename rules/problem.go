@@ -39,5 +39,5 @@ func ReadText(path string) (string, error) {
 	if len(content) > MaxTextSize {
 		return "", fmt.Errorf("%s is over the limit of %d MiB", path, MaxTextSize>>20)
 	}
-	return strings.ReplaceAll(string(content), "\r\n", "\n"), nil
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content)), nil
 }

@@ -4,13 +4,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agnivade/levenshtein"
 )
 
 // Closest finds the choice that a wrong word most likely meant.
 func Closest[T ~string](word string, choices []T) (closest T, found bool) {
-	least := len(word)/3 + 2
+	least := utf8.RuneCountInString(word)/3 + 2
 	for _, choice := range choices {
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(choice))); d < least && choice != "" {
 			closest, least = choice, d

@@ -62,6 +62,8 @@ func (e *Env) exec(ctx context.Context, st *pipeline.State, with execSettings) (
 	if !with.Quiet && st.Cell == nil {
 		e.Progress.Hide()
 		command.Stdout, command.Stderr = e.commandOutput(), e.Stderr
+	} else {
+		st.Status(shown)
 	}
 	log, err := proc.Capture(ctx, command)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"strings"
 
+	"exitzero/pipeline"
 	"exitzero/stages/render"
 )
 
@@ -20,22 +21,33 @@ func (e *Env) Say(format string, args ...any) {
 // Confirm shows what is at stake and asks a yes-or-no question on the terminal device, so that it works
 // in a pipe. --yes answers it; with no terminal the answer is no. The caller makes both texts safe.
 func (e *Env) Confirm(ctx context.Context, subject, question string) bool {
-	if e.Yes {
-		return true
+	yes, _ := e.ask(ctx, func(render.Screen) string { return subject }, question)
+	return yes
+}
+
+// ConfirmFix asks about a failure's fix, under its card.
+func (e *Env) ConfirmFix(ctx context.Context, f *pipeline.Failure) bool {
+	yes, asked := e.ask(ctx, func(screen render.Screen) string { return screen.Proposal(f) }, "  Apply this fix?")
+	if asked && render.IsTerminal(e.Stderr) { // a saved report stays whole
+		f.AskedAbout = f.Fix()
+	}
+	return yes
+}
+
+func (e *Env) ask(ctx context.Context, subject func(render.Screen) string, question string) (yes, asked bool) {
+	if e.Yes || e.Stdin == nil {
+		return e.Yes, false
 	}
 	in, out, err := openTerminal()
 	if err != nil {
-		return false
+		return false, false
 	}
 	defer in.Close()
 	defer out.Close()
-	if e.Stdin == nil {
-		return false
-	}
 	e.asking.Lock()
 	defer e.asking.Unlock()
 	e.Progress.Hide()
-	_, _ = fmt.Fprintf(out, "%s%s [y/N] ", subject, question)
+	_, _ = fmt.Fprintf(out, "%s%s [y/N] ", subject(render.ScreenOf(out)), question)
 	answers := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(in).ReadString('\n')
@@ -43,10 +55,10 @@ func (e *Env) Confirm(ctx context.Context, subject, question string) bool {
 	}()
 	select {
 	case answer := <-answers:
-		return answer == "y" || answer == "yes"
+		return answer == "y" || answer == "yes", true
 	case <-ctx.Done():
 		_, _ = fmt.Fprintln(out)
-		return false
+		return false, true
 	}
 }
 

@@ -79,6 +79,9 @@ func (s flowSource) approve(ctx context.Context, env *stages.Env, flow *pipeline
 	if env.Confirm(ctx, render.Exact(s.text)+"\n", name+" runs commands or sends messages of its own. Run it this once?") {
 		return nil
 	}
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
 	return fmt.Errorf("%s has exec or notify steps and is not trusted; read it, then run \"exitzero trust %[1]s\" or pass --yes", name)
 }
 

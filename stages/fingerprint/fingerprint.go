@@ -26,23 +26,41 @@ func newNoise(hints, source, replacement string) noise {
 	return noise{hints, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) }), replacement}
 }
 
-const digits = "0123456789"
+const (
+	digits = "0123456789"
+	clock  = `\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?`
+	units  = `(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[mnuµ]?s|secs?|(?:milli)?seconds?|minutes?)\b`
+)
 
+// noises differ between runs wherever they stand.
 var noises = []noise{
 	newNoise("/", `(?i)(?:/tmp|/var/folders|/_?temp)/(?:[^\s'"/:]+/)*(?:([a-z_-]+\.[a-z]{1,5})\b|[^\s'":,)]+)`, "<tmp>/$1"),
 	newNoise("/", `(^|[\s'"(=])(?:file://)?(?:[A-Za-z]:)?/(?:[^\s'"/:]+/)+([^\s'"/:]+/[^\s'"/:]+)`, "$1<dir>/$2"),
 	newNoise("_", `\btmp_?[a-z0-9_]{8}\b`, "<tmp>"),
-	newNoise(digits, `\btmp\.?[A-Za-z0-9_]{6,10}\b|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\b0x[0-9a-fA-F]{7,}\b`, "<id>"),
-	newNoise(":", `(?:\d{4}[-/]\d\d[-/]\d\d[T _])?\b\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?|\d{4}[-/]\d\d[-/]\d\d[T _][\d:.,]+Z?`, "<time>"),
-	newNoise(digits, `(?i)(\b(?:after|in|took|within|of|for|elapsed|time|duration|out|timeout|waited)[ :=]+|[(\[]|\s\d+\.)(?:\d+[hm])*\d+(?:\.\d+)? ?(?:[mnuµ]?s|secs?|(?:milli)?seconds?|minutes?)\b`, "<duration>"),
-	newNoise(digits, `(?i)(\b(?:pid|process|goroutine|thread|line|seed)[ =:#-]*|==|\(node:|' \()\d+|(\.[a-z]{1,5})(?::\d+:\d+|\(\d+,\d+\)|:\[\d+,\d+\])|(\d\.\d+):\d{5}(->)`, "$1$2$3$4"),
-	newNoise(digits, `(@|\b)[0-9a-f]*(?:[a-f]\d|\d[a-f])[0-9a-f]{10,}\b|@[0-9a-f]{6,8}\b`, "$1<id>"),
+	newNoise(digits, `\btmp\.?[A-Za-z0-9_]{6,10}\b|\b[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}\b|\bat 0x[0-9a-fA-F]{7,}\b|\b0x[0-9a-fA-F]{9,}\b|@[0-9a-f]{6,8}\b`, "<id>"),
+	newNoise(":", `\d{4}[-/]\d\d[-/]\d\d[T _]`+clock+`|\b[A-Z][a-z]{2},? (?:[A-Z][a-z]{2} +\d+|\d+ [A-Z][a-z]{2}) (?:\d{4} )?`+clock+`(?: \d{4})?`, "<time>"),
+	newNoise(":", `(?:^|\| |\[)`+clock, "<time>"),
+	newNoise(digits, `(?i)(?:\b(?:after|in|took|within|elapsed|time|duration|waited)[ :=]+)`+units, "<duration>"),
+	newNoise(digits, `(?i)(\b(?:pid|process|goroutine|thread|line|seed)[ =:#-]*|(?:^|\| )==|\(node:|' \()\d+|(\.[a-z]{1,5})(?::\d+:\d+|\(\d+,\d+\)|:\[\d+,\d+\])|(\d\.\d+):\d{5}(->)`, "$1$2$3$4"),
 }
 
-// Normalize removes times, durations, addresses and temporary names.
+// noisesUnlessCompared may also be the values that an assertion compares.
+var noisesUnlessCompared = []noise{
+	newNoise(":", `\d{4}[-/]\d\d[-/]\d\d[T _][\d:.,]+Z?|\b`+clock, "<time>"),
+	newNoise(digits, `(?i)\b`+units, "<duration>"),
+	newNoise(digits, `\b0x[0-9a-fA-F]{7,}\b|\b[0-9a-f]*(?:[a-f]\d|\d[a-f])[0-9a-f]{10,}\b|\b1[6-9]\d{8}(?:\d{3}|\.\d+)?\b`, "<id>"),
+}
+
+var comparisonWords = []string{"assert", "expected", "received", "want", " != ", " == ", "left:", "right:"}
+
+// Normalize removes times, durations, addresses and temporary names, but not the values of a comparison.
 func Normalize(text string) string {
 	text = strings.ReplaceAll(strings.ReplaceAll(text, `\\`, "/"), `\`, "/")
-	for _, n := range noises {
+	lower, list := strings.ReplaceAll(strings.ToLower(text), "unexpected", ""), noises
+	if !slices.ContainsFunc(comparisonWords, func(word string) bool { return strings.Contains(lower, word) }) {
+		list = slices.Concat(noises, noisesUnlessCompared)
+	}
+	for _, n := range list {
 		if strings.ContainsAny(text, n.hints) {
 			text = n.regexp().ReplaceAllString(text, n.replacement)
 		}

@@ -25,6 +25,10 @@ func TestNoiseIsIgnored(t *testing.T) {
 		{"cannot open /home/runner/work/a/a/src/x.cfg", `cannot open D:\a\a\a\src\x.cfg`},
 		{"request 123e4567-e89b-12d3-a456-426614174000 failed", "request 00000000-1111-2222-3333-abcdefabcdef failed"},
 		{"thread 'main' (4211) panicked, pid 17", "thread 'main' (98) panicked, pid 2040"},
+		{"job failed, 321ms", "job failed, 12ms"},
+		{"job 1700000000123 failed", "job 1700000004444 failed"},
+		{"failed on Mon Jan 2 10:00:00 2027", "failed on Tue Feb 13 11:00:00 2027"},
+		{"12:00:01 assert <A at 0x7f3a2c1b> is None, after 3ms", "13:10:01 assert <A at 0x7f3a2d00> is None, after 4ms"},
 		{"expected: <Cart@1b6d3586>", "expected: <Cart@4554617c>"},
 	} {
 		if f := of(pair[:]...); f[0].Fingerprint != f[1].Fingerprint {
@@ -41,6 +45,10 @@ func TestBugsStayApart(t *testing.T) {
 		{"assert 3 == 4", "assert 3 == 5"},
 		{"assert 0x10 == 0x20", "assert 0x10 == 0x21"},
 		{"AssertionError: 100000000000001 != 2", "AssertionError: 100000000000002 != 2"},
+		{"assert '12:00:00' == '13:00:00'", "assert '14:00:00' == '13:00:00'"},
+		{"assert 0xdeadbeef == 3", "assert 0xdeadbeee == 3"},
+		{"assert total()==3", "assert total()==4"},
+		{"expected (5s), got (3s)", "expected (5s), got (4s)"},
 		{"assert '5s' == '6s'", "assert '5s' == '7s'"},
 		{"no such file /etc/a/x.conf", "no such file /etc/b/x.conf"},
 	} {

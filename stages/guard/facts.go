@@ -119,7 +119,8 @@ func (g Guard) inspect(facts *rules.CommandFacts, value, dir string) {
 	}
 	name, outside := g.place(value, dir)
 	facts.Outside = facts.Outside || outside
-	if !outside && name != "." && g.Tree.Exists(name) {
+	// A package's name is no path, so only what lies in something of the project counts.
+	if top, _, _ := strings.Cut(name, "/"); !outside && name != "." && (g.Tree.Exists(top) || strings.HasPrefix(top, ".") && top != "...") {
 		// The folder's own name counts, as a program would go on into it.
 		if info, err := g.Tree.Stat(name); err == nil && info.IsDir() {
 			name += "/_"

@@ -46,7 +46,7 @@ func TestRefusedClasses(t *testing.T) {
 		"urls":         {"pip install https://example.com/a", "pip install git+ssh:a", "npm install github:a/b", "npm install a/b", "npm i a@file:b", "pip install -r HTTP://example.com/r"},
 		"look-alikes":  {"./go test", "bin/pytest", "gо test", "GO test", "go-test", "pytest2", "npmx test", "/tmp/x/npm test", "link/.venv/bin/pytest"},
 		"outside":      {"chmod +x ../a", "chmod +x /etc/a", "chmod +x link/a", "chmod +x link/../a", `chmod +x 'C:\a'`, "pip install -r=../r", "go test ../...", "pytest '~/a'"},
-		"protected":    {"chmod +x .env", "gofmt -w vendor", "prettier --write exitzero.toml"},
+		"protected":    {"chmod +x .env", "chmod +x .git/hooks/new", "gofmt -w vendor/new.go", "gofmt -w vendor", "prettier --write exitzero.toml"},
 		"scripts":      {"npm run test-evil", "npm run pretest", "yarn deploy", "make testing", "mvn test deploy"},
 		"invisible":    {"go\u00a0test", "go test\u200b", "go test \u202e./...", "go test\x00", "go test \x1b[2K", "go test \xff", "go test \u3164"},
 		"unparsable":   {"", "   ", "go test 'a", "go test # a", "go test )", "''"},

@@ -73,3 +73,21 @@ func TestACutOffReportIsAnError(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestTheTextOfAFailedCase(t *testing.T) {
+	for failure, want := range map[string]string{
+		"<failure>\x1b[31mboom\x1b[0m\x08</failure>":                "\x1b[31mboom\x1b[0m \n",
+		"<failure>#x1B[1mE   boom</failure>":                        "\x1b[1mE   boom\n",
+		`<error type="Timeout" message="too slow"/>`:                "Timeout: too slow\n",
+		`<failure message="refused">   at T.Db() in T.cs</failure>`: "refused\n   at T.Db() in T.cs\n",
+	} {
+		t.Chdir(testkit.Project(t, map[string]string{"r.xml": `<testsuite><testcase name="a">` + failure + "</testcase></testsuite>"}))
+		logs, err := Logs([]string{"r.xml"}, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, _ := startOf(logs[0]); string(got) != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/runes"
 	"golang.org/x/text/transform"
 
 	"exitzero/pipeline"
@@ -22,9 +23,22 @@ const (
 	maxFailedCases = 200
 )
 
+// escapeSymbol stands for ESC while a report is parsed: XML forbids colour codes, yet runners write them.
+const escapeSymbol = '\u241b'
+
+func allowedInXML(r rune) rune {
+	switch {
+	case r == '\x1b':
+		return escapeSymbol
+	case r < ' ' && !strings.ContainsRune("\t\r\n", r):
+		return ' '
+	}
+	return r
+}
+
 // newDecoder reads a report as its byte-order mark says, else as UTF-8, whatever it declares.
 func newDecoder(r io.Reader) *xml.Decoder {
-	decoder := xml.NewDecoder(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	decoder := xml.NewDecoder(transform.NewReader(r, transform.Chain(unicode.BOMOverride(unicode.UTF8.NewDecoder()), runes.Map(allowedInXML))))
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
 	return decoder
 }
@@ -91,12 +105,16 @@ func attribute(element xml.StartElement, name string) string {
 	return ""
 }
 
+// caseText gives a failure's text, or its message where the text is missing or only a stack.
 func caseText(element xml.StartElement, text string) string {
-	if strings.TrimSpace(text) != "" {
-		return text
+	stated := strings.Join(strings.Fields(attribute(element, "message")), " ")
+	switch body := strings.TrimSpace(text); {
+	case body == "":
+		text = cmp.Or(strings.Trim(attribute(element, "type")+": "+stated, ": "), "the test failed")
+	case strings.HasPrefix(body, "at "):
+		text = stated + "\n" + strings.TrimLeft(text, "\r\n")
 	}
-	stated := strings.Trim(attribute(element, "type")+": "+attribute(element, "message"), ": ")
-	return cmp.Or(strings.Join(strings.Fields(stated), " "), "the test failed")
+	return strings.NewReplacer(string(escapeSymbol), "\x1b", "#x1B[", "\x1b[").Replace(text) // the second is pytest's spelling
 }
 
 // caseLog puts blank lines before a case's text, so that its line numbers are those of the report.

@@ -18,7 +18,8 @@ func TestSecretsAreMasked(t *testing.T) {
 		{"//registry.example/:_authToken=", s, ""}, {"tool --password ", "swordfish", " x"}, {"curl -u me:", "swordfish", " x"},
 		{"mysql -u root -p", "swordfish", " db"}, {"<password>", "swordfish", "</password>"}, {"https://hooks.slack.com/services/", "T0/B0/" + s, ""},
 		{"-----BEGIN RSA PRIVATE KEY-----\n", s, "\n-----END RSA PRIVATE KEY-----"}, {"", s, "\n-----END PRIVATE KEY-----"},
-		{`os.environ["DB_PASSWORD"] = "`, "swordfish", `"`},
+		{`os.environ["DB_PASSWORD"] = "`, "swordfish", `"`}, {"X-Api-Key: ", "abcdefghijkl", ""}, {"STRIPE_KEY=", "abcd1234efgh5678", ""},
+		{"Login(password=", "swordfish", ", user=bob)"}, {"api_key: ", "abcdefghijklmnop", " failed"}, {"+DB_PASSWORD=", "ab&cd(12)xyz", " failed"},
 	} {
 		if got, want := Text(c.before+c.secret+c.after), c.before+Marker+c.after; got != want {
 			t.Errorf("got %q, want %q", got, want)
@@ -34,6 +35,7 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 		"http://localhost:4873/@scope/name", "ssh://git@example.com/a.git", "max_tokens = 100000", "task-runner-with-a-long-name",
 		"token = tokens[0]", "tests/test_token.py::test_a PASSED", "src/token.rs:120:13", "KeyError: 'password'", "self.token = token",
 		"const token = await next();", `fetch(url, {credentials: "include"})`, "    password: String,", "token = base64.b64encode(raw)",
+		"SORT_KEY=name", `TOKEN=os.getenv("TOKEN")`, "API_TOKEN=$(cat file)", "SSH_KEY=/home/user/.ssh/id_ed25519", "login(password=new_password)",
 	} {
 		if got := Text(text); got != text {
 			t.Errorf("%q became %q", text, got)

@@ -29,6 +29,10 @@ var shapes = []shape{
 		regexp: compiled(`(?:curl .*?(?:-u|--user)[ =]?["']?[^\s:]+:|mysql\w* (?:.* )?-p["']?|(?:login|sshpass) (?:.* )?-p +["']?)([^\s"'$][^\s"']*)`)},
 	{hints: []string{"--"}, regexp: compiled(`(?i)(?:^|\s)--[\w-]*(?:password|token|secret|api-?key) +["']?([^\s"'$<-][^\s"']{3,})`), secret: notProse},
 	{hints: []string{"</pass", "</token", "</secret"}, regexp: compiled(`(?i)<(?:password|passphrase|token|secret)>([^<$\n]+)</`)},
+	{hints: []string{"x-", "-token:"}, regexp: compiled(`(?i)\b(?:x-[\w-]*(?:key|token|secret)|(?:private|job)-token): +([\w~+/=.-]{8,})`)},
+	// A variable as a shell or a .env file sets it: the value runs to the next space, whatever it holds.
+	{hints: nameHints, secret: isVariableSecret,
+		regexp: compiled(`(?m)(?:^|[\s"'])[+-]?(?:[A-Z0-9_]*(?:PASSWORD|PASSWD|SECRET|TOKEN)|[A-Z0-9_]+_(KEY|PASS|PAT))=([^\s"'=][^\s"']{2,})`)},
 	{hints: nameHints, secret: isQuotedSecret,
 		regexp: compiled(`(?i)(` + secretName + `)(?:\\?["']\]?)?(?:: ?\w+)?[ \t]*(?::=|=>|[:=])[ \t]*[bru]?\\?["']((?:[^"'\\\n]|\\[^"'\n]){4,})`)},
 	{hints: nameHints, secret: isBareSecret,
@@ -71,6 +75,16 @@ func isQuotedSecret(groups []string, _ string) bool {
 	return !isPlaceholder(value) && !strings.EqualFold(name, "credentials")
 }
 
+// isVariableSecret spares source code, and a KEY that names an entry, such as SORT_KEY=name.
+func isVariableSecret(groups []string, after string) bool {
+	value := last(groups)
+	if isPlaceholder(value) || strings.HasPrefix(value, "<") || strings.ContainsAny(value[len(value)-1:], "()[],;") || strings.Contains(value, Marker) ||
+		strings.Contains(value, ";") && strings.Contains(value, "=") || slices.Contains(plainValues, strings.ToLower(value)) {
+		return false
+	}
+	return groups[1] != "KEY" || len(value) >= 12 && hasDigit(groups, after) && !strings.HasPrefix(value, "/")
+}
+
 var plainValues = []string{"none", "null", "nil", "true", "false", "undefined", "str", "string", "bytes", "int", "bool", "required", "await", "new", "yes"}
 
 // isBareSecret tells a value in a setting, URL or command line from an expression in source code.
@@ -81,14 +95,15 @@ func isBareSecret(groups []string, after string) bool {
 	case isPlaceholder(value), slices.Contains(plainValues, lower), strings.HasSuffix(name, "PWD") && value[0] == '/',
 		strings.HasPrefix(after, "("), strings.HasPrefix(after, "["), strings.HasPrefix(after, "{"), strings.HasPrefix(after, "<"):
 		return false
-	case hasDigit(groups, "") && len(value) >= 6, len(value) >= 24 && !strings.ContainsAny(value, "._"):
+	case hasDigit(groups, "") && len(value) >= 6, len(value) >= 16 && !strings.ContainsAny(value, "._") && (len(value) >= 24 || value == lower):
 		return true
 	case separator == "=" && name == strings.ToUpper(name):
 		return true
 	case strings.EqualFold(name, value) || strings.Contains(value, "."):
 		return false
-	case separator == "=":
-		return !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, ")")
+	case separator == "=": // before "," or ")" it may be a keyword argument, whose variable is named like a secret
+		variable := strings.Contains(value, "_") || slices.ContainsFunc(nameHints, func(hint string) bool { return strings.Contains(lower, hint) })
+		return !strings.HasPrefix(after, ",") && !strings.HasPrefix(after, ")") || isPassword(name) && len(value) >= 6 && !variable
 	}
 	ends := after == "" || after[0] == '\n' || after[0] == '\r'
 	return ends && isPassword(name) && !strings.Contains(value, "_") && (strings.Contains(separator, ":") || name == strings.ToUpper(name))

@@ -30,14 +30,16 @@ func (s Screen) Cards(failures []*pipeline.Failure) string {
 			counter = fmt.Sprintf(" · %d of %d", i+1, len(failures))
 		}
 		shown := *f
-		sameFix := func(other *pipeline.Failure) bool {
-			return other.Diagnosis.PatchDiff == f.Diagnosis.PatchDiff && other.Diagnosis.ShellFix == f.Diagnosis.ShellFix
-		}
+		sameFix := func(other *pipeline.Failure) bool { return other.Fix() == f.Fix() }
 		if first := slices.IndexFunc(failures, sameFix); first < i && f.Diagnosis.HasFix() {
 			shown.Diagnosis.PatchDiff, shown.Diagnosis.ShellFix = "", ""
 			shown.Diagnosis.FixExplanation += fmt.Sprintf(" The fix under failure %d covers this too.", first+1)
 		}
-		out.WriteString("\n" + s.card(&shown, counter) + s.outcome(f))
+		out.WriteString("\n" + s.title(f, counter))
+		if !f.Asked() {
+			out.WriteString(s.body(&shown))
+		}
+		out.WriteString(s.outcome(f))
 		for _, note := range f.Notes {
 			out.WriteString(s.paint(s.wrap("Note: "+Safe(note), "  "), text.FgYellow))
 		}
@@ -47,10 +49,10 @@ func (s Screen) Cards(failures []*pipeline.Failure) string {
 
 // Proposal is the card of a failure whose fix awaits an answer.
 func (s Screen) Proposal(f *pipeline.Failure) string {
-	return "\n" + s.card(f, "") + "\n" + s.wrap(fmt.Sprintf("%s (rule %s)", Safe(f.Gate.Why), OneLine(f.Gate.Rule)), "  ")
+	return "\n" + s.title(f, "") + s.body(f) + "\n" + s.wrap(fmt.Sprintf("%s (rule %s)", Safe(f.Gate.Why), OneLine(f.Gate.Rule)), "  ")
 }
 
-func (s Screen) card(f *pipeline.Failure, counter string) string {
+func (s Screen) title(f *pipeline.Failure, counter string) string {
 	d := f.Diagnosis
 	mark, color := "✗", text.FgRed
 	if f.Outcome == pipeline.Fixed {
@@ -68,6 +70,11 @@ func (s Screen) card(f *pipeline.Failure, counter string) string {
 	if place := f.Place(); place != "" {
 		out += s.paint(s.wrap(OneLine(place), "  "), text.FgCyan)
 	}
+	return out
+}
+
+func (s Screen) body(f *pipeline.Failure) (out string) {
+	d := f.Diagnosis
 	if len(f.Logs) > 1 || f.Shared != "" {
 		out += s.wrap(Jobs(f), "  ")
 	}
@@ -102,6 +109,9 @@ func worthShowing(f *pipeline.Failure) func(pipeline.Line) bool {
 	}
 	distance := func(line pipeline.Line) int { return max(line.Number-f.LogLine, f.LogLine-line.Number) }
 	lines := slices.DeleteFunc(slices.Clone(f.Excerpt), func(line pipeline.Line) bool { return strings.TrimSpace(line.Text) == "" })
+	if len(f.Block) > 1 && most == logLinesKnown { // what surrounds a tool's whole message belongs to something else
+		lines = slices.DeleteFunc(lines, func(line pipeline.Line) bool { return line.Number != f.LogLine && !slices.Contains(f.Block, line) })
+	}
 	slices.SortStableFunc(lines, func(a, b pipeline.Line) int { return distance(a) - distance(b) })
 	lines = lines[:min(len(lines), most)]
 	return func(line pipeline.Line) bool { return slices.Contains(lines, line) }
@@ -190,6 +200,8 @@ func (s Screen) outcome(f *pipeline.Failure) string {
 		return ""
 	case f.Gate.Verdict == rules.Allow:
 		line = fmt.Sprintf("Not applied in this run. The rules allow it (%s).", f.Gate.Rule)
+	case f.Gate.Verdict == rules.Ask && f.Asked():
+		line = "Not applied."
 	case f.Gate.Verdict == rules.Ask:
 		line = fmt.Sprintf("Not applied: it needs a yes, at the terminal or from --yes. %s (%s)", f.Gate.Why, f.Gate.Rule)
 	default:

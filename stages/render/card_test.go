@@ -47,3 +47,26 @@ func TestCardsFitNarrowScreens(t *testing.T) {
 		}
 	}
 }
+
+func TestTablesFitAndKeepWordsWhole(t *testing.T) {
+	rows := [][]string{{"2027-01-02 18:04:08", "/home/user/shop", "build.log", "1", "Real Bug cart.py:2\nTest Failure test_cart.py:11"}}
+	for _, width := range []int{30, 50, 80} {
+		out := Screen{Width: width}.Table([]string{"When", "Project", "Input", "Exit", "Failures"}, rows)
+		if text.LongestLineLen(out) > width || !strings.Contains(out, "test_cart.py:11") || !strings.Contains(out, "/home/user/shop") {
+			t.Errorf("on a screen of %d:\n%s", width, out)
+		}
+	}
+}
+
+func TestACardSeenInAQuestionIsNotRepeated(t *testing.T) {
+	f := failureSaying("boom")
+	f.Diagnosis.ShellFix, f.Gate.Verdict = "npm ci", rules.Ask
+	f.AskedAbout = f.Fix()
+	if out := (Screen{}).Cards([]*pipeline.Failure{f}); strings.Contains(out, "npm ci") || !strings.HasSuffix(out, "Not applied.\n") {
+		t.Errorf("got %s", out)
+	}
+	f.Diagnosis.ShellFix = "npm install"
+	if out := (Screen{}).Cards([]*pipeline.Failure{f}); !strings.Contains(out, "npm install") {
+		t.Errorf("a later fix is not shown: %s", out)
+	}
+}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/jedib0t/go-pretty/v6/progress"
+	"github.com/jedib0t/go-pretty/v6/text"
 
 	"exitzero/pipeline"
 )
@@ -80,7 +81,7 @@ func (p *Progress) show() {
 		return
 	}
 	p.tracker, p.writer, p.stopped = &progress.Tracker{Message: p.message(), RemoveOnCompletion: true}, progress.NewWriter(), make(chan struct{})
-	p.writer.SetOutputWriter(p.out)
+	p.writer.SetOutputWriter(lineStart{p.out})
 	p.writer.SetTrackerLength(7)
 	p.writer.SetUpdateFrequency(100 * time.Millisecond)
 	style := p.writer.Style()
@@ -91,6 +92,14 @@ func (p *Progress) show() {
 	for !p.writer.IsRenderInProgress() { // a Stop before this point would be lost
 		time.Sleep(time.Millisecond)
 	}
+}
+
+// lineStart draws each frame from the left edge, wherever an echoed key such as ^C has left the cursor.
+type lineStart struct{ io.Writer }
+
+func (w lineStart) Write(frame []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, "\r"+text.EraseLine.Sprint()+string(frame))
+	return len(frame), err
 }
 
 // Hide clears the display until the next stage starts.

@@ -46,6 +46,9 @@ func (t *Trace) Rows() []TraceRow {
 	return rows
 }
 
+// wideTrace is the width from which the rules have a column of their own.
+const wideTrace = 120
+
 // TraceTable draws the rows.
 func (s Screen) TraceTable(rows []TraceRow) string {
 	cells := make([][]string, len(rows))
@@ -56,7 +59,15 @@ func (s Screen) TraceTable(rows []TraceRow) string {
 		}
 		cells[i] = []string{row.Step, row.Item, row.Status, row.Note, strings.Join(row.Rules, " "), took}
 	}
-	return s.Table([]string{"Step", "For", "Result", "Why", "Rules", "Time"}, cells)
+	header := []string{"Step", "For", "Result", "Why", "Rules", "Time"}
+	if s.Width > 0 && s.Width < wideTrace { // the rules go under the reason
+		header = slices.Delete(header, 4, 5)
+		for i, row := range cells {
+			row[3] = strings.TrimSpace(row[3] + "\n" + row[4])
+			cells[i] = slices.Delete(row, 4, 5)
+		}
+	}
+	return s.Table(header, cells)
 }
 
 // TraceLine prints an event as one line of JSON.
