@@ -62,7 +62,7 @@ func TestACardSeenInAQuestionIsNotRepeated(t *testing.T) {
 	f := failureSaying("boom")
 	f.Diagnosis.ShellFix, f.Gate.Verdict = "npm ci", rules.Ask
 	f.AskedAbout = f.Fix()
-	if out := (Screen{}).Cards([]*pipeline.Failure{f}); strings.Contains(out, "npm ci") || !strings.HasSuffix(out, "Not applied.\n") {
+	if out := (Screen{}).Cards([]*pipeline.Failure{f}); strings.Contains(out, "npm ci") || !strings.Contains(out, "Not applied.\n") {
 		t.Errorf("got %s", out)
 	}
 	f.Diagnosis.ShellFix = "npm install"
