@@ -2,7 +2,6 @@ package logscan
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -24,7 +23,7 @@ type line struct {
 	muted bool
 
 	signal   *signal
-	patterns []*rules.Pattern // those whose regexp matches, highest priority first
+	patterns []*rules.Pattern // those whose regexp matches, the user's own first and then by priority
 }
 
 func (l *line) blank() bool { return l.text == "" }
@@ -108,89 +107,6 @@ func runeStart(text []byte, i int) int {
 		i--
 	}
 	return i
-}
-
-// untangleStreams puts each writer's lines together wherever several take turns, so that blocks are whole.
-func (d *document) untangleStreams() {
-	for start := 0; start < len(d.lines); start++ {
-		if d.lines[start].stream == 0 {
-			continue
-		}
-		end, last := start, map[uint32]int{}
-		for i := start; i < len(d.lines) && (d.lines[i].stream != 0 || d.lines[i].blank() || d.lines[i].text[0] == '#' && !strings.HasPrefix(d.lines[i].text, "##")); i++ {
-			if d.lines[i].stream != 0 {
-				end, last[d.lines[i].stream] = i+1, i
-			}
-		}
-		run := d.lines[start:end]
-		slices.SortStableFunc(run, func(a, b line) int { return cmp.Compare(last[a.stream], last[b.stream]) })
-		for i := range run {
-			if status := &run[i]; status.stream != 0 && strings.HasPrefix(status.text, "#") && (strings.Contains(status.text, " DONE ") || strings.HasSuffix(status.text, " CANCELED")) {
-				for j := i; j >= 0 && run[j].stream == status.stream && !run[j].muted; j-- {
-					run[j].muted = true
-				}
-			}
-		}
-		start = end - 1
-	}
-}
-
-// match returns the first signal of a table that fits the line.
-func (d *document) match(l *line, t table) *signal {
-	var buffer [16]int32
-	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, t) {
-		s := d.Patterns.signals[rule].signal()
-		if (s.Regexp.Matches(l.text) || s.Regexp == nil && d.holdsPhrase(l, rule)) && !s.Unless.Matches(l.text) {
-			return s
-		}
-	}
-	return nil
-}
-
-// holdsPhrase serves the signals that are only a list of phrases.
-func (d *document) holdsPhrase(l *line, rule int32) bool {
-	return slices.ContainsFunc(l.hits, func(h hit) bool {
-		start := int(h.end) - len(d.Patterns.literals[h.literal])
-		return slices.Contains(d.Patterns.owners[h.literal], rule) && isProse(l.text, start, int(h.end))
-	})
-}
-
-// sightingsExamined bounds the regexps' work: a line is examined if it is among this many first or last
-// lines of a step to hold one of its literals.
-const sightingsExamined = 60
-
-// classify finds the signal and the patterns of a step's lines.
-func (d *document) classify(s *step) {
-	total, seen := make([]int32, len(d.Patterns.literals)), make([]int32, len(d.Patterns.literals))
-	lines := d.lines[s.start:s.end]
-	for i := range lines {
-		for _, h := range lines[i].hits {
-			total[h.literal]++
-		}
-	}
-	for i := range lines {
-		l, rare := &lines[i], false
-		for _, h := range l.hits {
-			seen[h.literal]++
-			rare = rare || seen[h.literal] <= sightingsExamined || total[h.literal]-seen[h.literal] < sightingsExamined
-		}
-		if rare && !l.muted {
-			d.examine(l)
-		}
-	}
-}
-
-func (d *document) examine(l *line) {
-	if l.signal, l.patterns = d.match(l, lineTable), nil; l.signal.is(passing) {
-		return
-	}
-	var buffer [16]int32
-	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, patternTable) {
-		if pattern := d.Patterns.pattern(rule); pattern.Matches(l.text) {
-			l.patterns = append(l.patterns, pattern)
-		}
-	}
-	slices.SortStableFunc(l.patterns, func(a, b *rules.Pattern) int { return b.Priority - a.Priority })
 }
 
 func (d *document) join(start, end int) string {

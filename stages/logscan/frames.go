@@ -67,7 +67,7 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 }
 
 func (d *document) frameOn(i, end int) (pipeline.Frame, *signal) {
-	s := d.match(&d.lines[i], frameTable)
+	s := d.signalOn(&d.lines[i], frameTable)
 	if s == nil {
 		return pipeline.Frame{}, nil
 	}

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"exitzero/rules"
 	"exitzero/stages/logscan"
 )
 
@@ -164,4 +165,29 @@ func FuzzScan(f *testing.F) {
 		}
 		checkInvariants(t, result, failed)
 	})
+}
+
+func TestAUsersPatternOutranksTheBuiltInJudgement(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "rules.toml")
+	record := `version = 1
+[[pattern]]
+id = "ledger"
+literals = ["ledger"]
+regexp = 'ledger (?P<name>\w+) is unbalanced'
+category = "Real Bug"
+confidence = "High"
+plain_english = "{name} does not add up."
+fix_explanation = "Balance it."
+`
+	if err := os.WriteFile(file, []byte(record), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	set, err := rules.Load(rules.Source{Origin: rules.Origin{Layer: rules.Flag, File: file}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := failuresIn(t, []byte("WARNING: ledger sales is unbalanced\n3 passed\n"), logscan.Options{Patterns: logscan.NewLibrary(set.Patterns())})
+	if len(got) != 1 || got[0].Captures["name"] != "sales" {
+		t.Errorf("got%s", summarize(got))
+	}
 }

@@ -2,7 +2,7 @@
 //
 // It reads the log in pages and keeps a bounded number of them (survey.go), cleans their lines (clean.go),
 // finds the steps that failed (steps.go), grows each suspect line into a block (block.go), ranks the blocks
-// (rank.go), and describes the winner and its peers (failure.go). What it knows of tools is in data/.
+// (rank.go), and reports the winner and its peers (failure.go). What it knows of tools is in data/.
 package logscan
 
 import (

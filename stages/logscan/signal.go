@@ -60,25 +60,36 @@ const (
 
 var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"tests", "builds", "signs"}, frameTable: {"frames"}}
 
-// signal recognises a kind of line by its form, whatever the error. data/README.md describes the fields.
+// signal recognises a kind of line by its form, whatever the error. It is a record of a file in data/.
 type signal struct {
-	ID       string
+	ID string
+	// Literals feed the prefilter. With no Regexp they are the signal, wherever they stand as prose.
 	Literals []string
-	Regexp   *rules.Regexp
-	Unless   *rules.Regexp
-	Role     role
-	Weight   float64
-	Tool     string
-	Language string
-
+	// Regexp matches the line, unless Unless does. The groups file, line, column, function and test have those meanings.
+	Regexp, Unless *rules.Regexp
+	Role           role
+	Weight         float64
+	Tool, Language string
+	// Explanation names the record of explanations.toml that serves when no pattern matches.
 	Explanation string
 
-	From, Section, Heading        *rules.Regexp
-	Reach                         int
-	More, Closing, Until, Through *rules.Regexp
-	Confirm                       *rules.Regexp
-	Cause                         []*rules.Regexp
-	Last                          bool
+	// From is a line up to Reach lines above at which the block starts.
+	From  *rules.Regexp
+	Reach int
+	// Section opens the earlier output of the test that a bare verdict names.
+	Section *rules.Regexp
+	// Heading is the nearest line above that names the file or the suite.
+	Heading *rules.Regexp
+	// More goes on with the block, indented or not. Closing does so only directly after an indented line.
+	More, Closing *rules.Regexp
+	// The block ends before Until or with Through. Given either, indentation does not matter.
+	Until, Through *rules.Regexp
+	// Confirm must match a line of the echo that opens a step.
+	Confirm *rules.Regexp
+	// Cause lists the forms of the line that states the cause, best first.
+	Cause []*rules.Regexp
+	// Last prefers the last such line. For a frame, it says that the innermost is printed last.
+	Last bool
 }
 
 func (s *signal) is(roles ...role) bool { return s != nil && slices.Contains(roles, s.Role) }

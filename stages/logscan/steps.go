@@ -35,7 +35,7 @@ func (d *document) steps() []*step {
 	s := splitter{document: d, steps: []*step{{}}}
 	for i := range d.lines {
 		l := &d.lines[i]
-		switch mark := d.match(l, stepTable); {
+		switch mark := d.signalOn(l, stepTable); {
 		case mark != nil && (!l.muted || mark.is(script)):
 			s.apply(mark, i)
 		case l.opensStep:

@@ -1,0 +1,92 @@
+package logscan
+
+import (
+	"slices"
+
+	"exitzero/rules"
+)
+
+// match is a pattern that holds on a line of a block.
+type match struct {
+	pattern *rules.Pattern
+	line    int
+	context [2]int // the lines that the pattern's near and details apply to
+}
+
+// findCause picks the line that states a block's cause, and its pattern. It reports false for a harmless block.
+func (d *document) findCause(b *block) bool {
+	candidates := d.statedCauses(b)
+	b.bare = candidates == nil && b.end-b.start <= 2 && b.signal.is(report) && b.signal.Cause != nil
+	if candidates == nil {
+		for i := min(b.head, b.end-1); i < b.end; i++ {
+			candidates = append(candidates, i)
+		}
+	}
+	b.cause = candidates[0]
+	for _, i := range candidates {
+		switch m := d.matchOn(b, i); {
+		case m.pattern == nil:
+		case m.pattern.Role == rules.Harmless:
+			if i == b.cause {
+				return false
+			}
+		case b.pattern == nil || depthOf(m.pattern) > depthOf(b.pattern):
+			b.match = m
+		}
+	}
+	if b.pattern != nil {
+		b.cause, b.bare = b.line, b.bare && b.line == b.head
+	}
+	// A pattern on any other line, such as the head, still says what kind of failure this is.
+	for i := b.start; i < b.end && b.pattern == nil; i++ {
+		if m := d.matchOn(b, i); m.pattern != nil && m.pattern.Role != rules.Harmless {
+			b.match = m
+		}
+	}
+	return b.pattern != nil || b.signal != noSignal || d.lines[b.head].annotated
+}
+
+// statedCauses lists the lines on which the block's tool states a cause, the likeliest first.
+func (d *document) statedCauses(b *block) (stated []int) {
+	for _, cause := range b.signal.Cause {
+		for i := b.start; i < b.end; i++ {
+			if cause.Matches(d.lines[i].text) {
+				stated = append(stated, i)
+			}
+		}
+		if len(stated) > 0 {
+			break
+		}
+	}
+	if b.signal.Last {
+		slices.Reverse(stated)
+	}
+	return stated
+}
+
+// depthOf orders the patterns within one block: the higher is nearer the root cause.
+func depthOf(p *rules.Pattern) int {
+	switch {
+	case p.Role == rules.Wrapper:
+		return 0
+	case p.Role == rules.Consequence || p.Priority < 0:
+		return 1
+	case p.Category.OutsideCode():
+		return 3
+	}
+	return 2
+}
+
+// matchOn returns the first of a line's patterns whose near holds, in the block or else around the line.
+func (d *document) matchOn(b *block, i int) match {
+	const reach, before, after = 200, 12, 30
+	contexts := [][2]int{{max(b.start, i-reach), min(b.end, i+reach)}, {max(b.step.start, i-before), min(b.step.end, i+after+1)}}
+	for _, pattern := range d.lines[i].patterns {
+		for _, context := range contexts {
+			if pattern.Near == "" || pattern.IsNear(d.join(context[0], context[1])) {
+				return match{pattern, i, context}
+			}
+		}
+	}
+	return match{}
+}

@@ -1,0 +1,74 @@
+package logscan
+
+import (
+	"cmp"
+	"slices"
+
+	"exitzero/rules"
+)
+
+// signalOn returns the first signal of a table that fits the line.
+func (d *document) signalOn(l *line, t table) *signal {
+	var buffer [16]int32
+	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, t) {
+		s := d.Patterns.signals[rule].signal()
+		if (s.Regexp.Matches(l.text) || s.Regexp == nil && d.holdsPhrase(l, rule)) && !s.Unless.Matches(l.text) {
+			return s
+		}
+	}
+	return nil
+}
+
+// holdsPhrase serves the signals that are only a list of phrases.
+func (d *document) holdsPhrase(l *line, rule int32) bool {
+	return slices.ContainsFunc(l.hits, func(h hit) bool {
+		start := int(h.end) - len(d.Patterns.literals[h.literal])
+		return slices.Contains(d.Patterns.owners[h.literal], rule) && isProse(l.text, start, int(h.end))
+	})
+}
+
+// sightingsExamined bounds the regexps' work: a line is examined if it is among this many first or last
+// lines of a step to hold one of its literals.
+const sightingsExamined = 60
+
+// classify finds the signal and the patterns of a step's lines.
+func (d *document) classify(s *step) {
+	total, seen := make([]int32, len(d.Patterns.literals)), make([]int32, len(d.Patterns.literals))
+	lines := d.lines[s.start:s.end]
+	for i := range lines {
+		for _, h := range lines[i].hits {
+			total[h.literal]++
+		}
+	}
+	for i := range lines {
+		l, rare := &lines[i], false
+		for _, h := range l.hits {
+			seen[h.literal]++
+			rare = rare || seen[h.literal] <= sightingsExamined || total[h.literal]-seen[h.literal] < sightingsExamined
+		}
+		if rare && !l.muted {
+			d.examine(l)
+		}
+	}
+}
+
+func (d *document) examine(l *line) {
+	if l.signal, l.patterns = d.signalOn(l, lineTable), nil; l.signal.is(passing) {
+		return
+	}
+	var buffer [16]int32
+	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, patternTable) {
+		if pattern := d.Patterns.pattern(rule); pattern.Matches(l.text) {
+			l.patterns = append(l.patterns, pattern)
+		}
+	}
+	slices.SortStableFunc(l.patterns, func(a, b *rules.Pattern) int {
+		switch {
+		case isCustom(a) == isCustom(b):
+			return cmp.Compare(b.Priority, a.Priority)
+		case isCustom(a):
+			return -1
+		}
+		return 1
+	})
+}
