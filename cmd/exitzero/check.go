@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"exitzero/stages/policy"
 	"exitzero/stages/policy/receipt"
 	"exitzero/stages/render"
 )
@@ -86,7 +85,7 @@ func (a *app) check(ctx context.Context, flags *runFlags, request gateRequest) e
 	options.Root = request.Root
 	env, err := a.open(options)
 	if err != nil {
-		return a.printGate(flags.format, gateResult{Receipt: policy.New(request, version).Seal(err)})
+		return a.printGate(flags.format, unstarted(request, err))
 	}
 	defer env.Close()
 	runner, trace := a.newRunner(env, flags.trace)

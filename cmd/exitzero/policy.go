@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -30,6 +31,7 @@ type gateRequest = policy.Request
 
 // gateResult is a verdict, and the diagnoses of its failed commands, whose Logs are check ids.
 type gateResult struct {
+	Root     string
 	Receipt  *pipeline.Receipt
 	Failures []*pipeline.Failure
 }
@@ -39,7 +41,7 @@ func runGate(ctx context.Context, request gateRequest) gateResult {
 	streams := stages.Streams{Stdout: io.Discard, Stderr: io.Discard}
 	env, err := stages.NewEnv(stages.Options{Root: cmp.Or(request.Root, "."), Policy: request.Policy, Offline: true, NoApply: true}, streams)
 	if err != nil {
-		return gateResult{Receipt: policy.New(request, version).Seal(err)}
+		return unstarted(request, err)
 	}
 	defer env.Close()
 	return checkPolicy(ctx, env, &pipeline.Runner{Offline: true}, request)
@@ -53,14 +55,19 @@ func checkPolicy(ctx context.Context, env *stages.Env, runner *pipeline.Runner, 
 	if err == nil {
 		err = runner.Run(ctx, flow, run)
 	}
-	result := gateResult{Receipt: receiptOf(run), Failures: run.AllFailures()}
+	result := gateResult{Root: env.Root, Receipt: receiptOf(run), Failures: run.AllFailures()}
 	if result.Receipt == nil {
-		request.Root = env.Root
-		result.Receipt = policy.New(request, version).Seal(err)
-	} else if err != nil && result.Receipt.Status != pipeline.CheckError {
+		return unstarted(request, err)
+	}
+	if err != nil && result.Receipt.Status != pipeline.CheckError {
 		env.Say("The failure could not be diagnosed: %v", err)
 	}
 	return result
+}
+
+// unstarted is the result of a run that could not begin.
+func unstarted(request gateRequest, err error) gateResult {
+	return gateResult{Root: request.Root, Receipt: policy.New(request, version).Seal(err)}
 }
 
 // receiptOf gives the run's receipt, or nil if its flow checked no policy.
@@ -77,7 +84,8 @@ func (a *app) printGate(format string, result gateResult) error {
 }
 
 func (r gateResult) report() render.Report {
-	return render.Report{Receipt: r.Receipt, Failures: r.Failures, Version: version, SummaryPath: os.Getenv("GITHUB_STEP_SUMMARY")}
+	root, _ := filepath.Abs(r.Root) // without it, annotations lack only the root's folder
+	return render.Report{Root: root, Receipt: r.Receipt, Failures: r.Failures, Version: version, SummaryPath: os.Getenv("GITHUB_STEP_SUMMARY")}
 }
 
 // showReceipt prints a report that has a receipt. The human and json forms put diagnoses on stderr.

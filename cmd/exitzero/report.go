@@ -64,7 +64,7 @@ func (a *app) report(ctx context.Context, format, runID string) (err error) {
 	for _, note := range notes {
 		_, _ = fmt.Fprintln(a.Stderr, render.OneLine(note))
 	}
-	return a.showReceipt(format, gateResult{Receipt: stored}.report())
+	return a.showReceipt(format, gateResult{Root: a.gateRoot(), Receipt: stored}.report())
 }
 
 func (a *app) merge(format string, paths []string) error {
@@ -74,5 +74,5 @@ func (a *app) merge(format string, paths []string) error {
 	}
 	merged := receipt.Merge(shards, version)
 	receipt.Save(a.gateRoot(), merged)
-	return a.printGate(format, gateResult{Receipt: merged})
+	return a.printGate(format, gateResult{Root: a.gateRoot(), Receipt: merged})
 }

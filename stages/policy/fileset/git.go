@@ -38,12 +38,8 @@ func gitPaths(ctx context.Context, root string, args ...string) ([]string, error
 	return strings.FieldsFunc(string(out), func(r rune) bool { return r == 0 }), err
 }
 
-func diffNames(ctx context.Context, root string, args ...string) ([]string, error) {
-	return gitPaths(ctx, root, slices.Concat([]string{"diff", "--name-only", "-z", "--relative", "--no-renames", "--no-ext-diff"}, args, []string{"--"})...)
-}
-
-func untracked(ctx context.Context, root string) ([]string, error) {
-	return gitPaths(ctx, root, "ls-files", "-z", "--others", "--exclude-standard")
+func diff(ctx context.Context, root string, args ...string) ([]string, error) {
+	return gitPaths(ctx, root, slices.Concat([]string{"diff", "-z", "--relative", "--no-renames", "--no-ext-diff"}, args, []string{"--"})...)
 }
 
 // Changed lists the paths that differ from a commit or across a range, deleted and untracked ones included.
@@ -51,11 +47,11 @@ func Changed(ctx context.Context, root, ref string) ([]string, error) {
 	if strings.TrimSpace(ref) == "" || strings.HasPrefix(ref, "-") {
 		return nil, errors.New("that is not a commit or a range")
 	}
-	added, err := untracked(ctx, root)
+	added, err := gitPaths(ctx, root, "ls-files", "-z", "--others", "--exclude-standard")
 	if err != nil {
 		return nil, err
 	}
-	changed, err := diffNames(ctx, root, ref)
+	changed, err := diff(ctx, root, "--name-only", ref)
 	if err != nil {
 		return nil, fmt.Errorf("%w; name a commit or a range that this clone has fetched", err)
 	}
@@ -71,7 +67,7 @@ func Uncommitted(ctx context.Context, root string) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	staged, err := diffNames(ctx, root, "--cached")
+	staged, err := diff(ctx, root, "--name-only", "--cached")
 	return Union(staged, index.Unstaged()), err
 }
 

@@ -38,34 +38,54 @@ type indexEntry struct {
 func OpenIndex(ctx context.Context, root string) (*Index, error) {
 	x := &Index{Tree: Tree(root), entries: map[string]indexEntry{}, blobs: map[string][]byte{}}
 	x.fetch = func(ids []string) ([][]byte, error) { return Blobs(ctx, root, ids) }
-	var staged, intended []string
+	var listed, changes []string
 	queries := pool.New().WithErrors().WithFirstError()
-	queries.Go(func() (err error) { staged, err = gitPaths(ctx, root, "ls-files", "-z", "--stage", "-v"); return err })
-	queries.Go(func() (err error) { x.modified, err = diffNames(ctx, root, "--ignore-submodules=dirty"); return err })
-	queries.Go(func() (err error) { intended, err = diffNames(ctx, root, "--diff-filter=A"); return err })
-	queries.Go(func() (err error) { x.untracked, err = untracked(ctx, root); return err })
+	queries.Go(func() (err error) {
+		listed, err = gitPaths(ctx, root, "ls-files", "-z", "-v", "--stage", "--others", "--exclude-standard")
+		return err
+	})
+	queries.Go(func() (err error) {
+		changes, err = diff(ctx, root, "--name-status", "--ignore-submodules=dirty")
+		return err
+	})
 	if err := queries.Wait(); err != nil {
 		return nil, err
 	}
-	x.modified = Union(x.modified)
-	var unwatched []string
-	for _, line := range staged {
+	unwatched, err := x.addListed(listed)
+	if err != nil {
+		return nil, err
+	}
+	for change := range slices.Chunk(changes, 2) {
+		status, rel := change[0], change[1]
+		entry := x.entries[rel]
+		entry.differs = true
+		x.entries[rel], x.modified = entry, append(x.modified, rel)
+		if status == "A" { // git add -N stages no content
+			delete(x.entries, rel)
+		}
+	}
+	return x, x.compareUnwatched(unwatched)
+}
+
+// addListed reads the lines of ls-files, and returns the files that git has been told not to look at.
+func (x *Index) addListed(lines []string) (unwatched []string, err error) {
+	for _, line := range lines {
+		if rel, isUntracked := strings.CutPrefix(line, "? "); isUntracked {
+			x.untracked = append(x.untracked, rel)
+			continue
+		}
 		header, rel, _ := strings.Cut(line, "\t")
 		fields := strings.Fields(header) // tag mode blob stage
 		if fields[3] != "0" {
 			return nil, fileError(rel, errors.New("has an unresolved merge conflict; resolve and stage it"))
 		}
 		entry := indexEntry{blob: fields[2], mode: gitMode(fields[1])}
-		_, entry.differs = slices.BinarySearchFunc(x.modified, rel, Compare)
 		if fields[0] != "H" && entry.mode.IsRegular() { // assume-unchanged or skip-worktree
 			entry.differs, unwatched = true, append(unwatched, rel)
 		}
 		x.entries[rel] = entry
 	}
-	for _, rel := range intended { // git add -N stages no content
-		delete(x.entries, rel)
-	}
-	return x, x.compareUnwatched(unwatched)
+	return unwatched, nil
 }
 
 func gitMode(mode string) fs.FileMode {
@@ -78,22 +98,21 @@ func gitMode(mode string) fs.FileMode {
 	return 0
 }
 
-// compareUnwatched finds the changes in files that git has been told not to look at.
+// compareUnwatched finds the changes that git overlooks. A file outside a sparse checkout is not one.
 func (x *Index) compareUnwatched(paths []string) error {
+	present := map[string]string{}
 	for _, rel := range paths {
-		present, err := ReadSelected(x.Tree, rel)
-		if err != nil {
-			continue // outside a sparse checkout
+		if digest, err := DigestFile(x.Tree, rel); err == nil {
+			present[rel] = digest
 		}
-		staged, err := ReadSelected(x, rel)
-		if err != nil {
-			return err
-		}
-		if !bytes.Equal(present, staged) {
+	}
+	err := x.load(slices.Collect(maps.Keys(present)))
+	for rel, digest := range present {
+		if digest != Digest(x.blobs[x.entries[rel].blob]) {
 			x.modified = append(x.modified, rel)
 		}
 	}
-	return nil
+	return err
 }
 
 // Has reports whether the file is staged.
