@@ -171,7 +171,9 @@ func (g *Gate) Check(ctx context.Context, run *pipeline.CheckRun) pipeline.Resul
 			outcome.Findings[i].Severity = pipeline.SeverityWarning
 		}
 	}
-	c.Outcome = outcome
+	if c.Outcome = outcome; outcome.Unrepeatable {
+		c.passKey = ""
+	}
 	return c.conclude(failed)
 }
 

@@ -70,7 +70,7 @@ func (g *Gate) ours() []*check {
 
 // plan tells the kinds which tasks are going to run.
 func (g *Gate) plan() {
-	g.project.Tasks = nil
+	g.project.Inputs, g.project.Tasks = g.receipt.Inputs, nil
 	for _, c := range g.ours() {
 		if !c.untouched && c.reusedFrom == "" {
 			g.project.Tasks = append(g.project.Tasks, c.Task)

@@ -2,11 +2,13 @@ package kinds
 
 import (
 	"context"
+	"path"
 	"slices"
 	"strings"
 
 	"exitzero/stages/integrity"
 	"exitzero/stages/policy/fileset"
+	"exitzero/stages/python"
 )
 
 // testIntegrity compares the tests with those of a base commit.
@@ -67,7 +69,7 @@ func (c *testIntegrity) run(ctx context.Context, project *Project) (outcome Outc
 	for i, edit := range edits {
 		var after []byte
 		where := edit.Path
-		if edit.NewPath != "" && c.covers(edit.NewPath) { // moving a file out of the paths deletes its tests
+		if edit.NewPath != "" && c.covers(edit.NewPath) && !hidesTests(edit) { // any other move deletes its tests
 			if after, err = fileset.Read(project.Source, edit.NewPath); err != nil {
 				return outcome, err
 			}
@@ -78,6 +80,20 @@ func (c *testIntegrity) run(ctx context.Context, project *Project) (outcome Outc
 		}
 	}
 	return outcome, nil
+}
+
+// hidesTests reports whether a rename makes test runners pass the file over.
+func hidesTests(edit fileset.Edit) bool {
+	collected := func(rel string) bool {
+		switch path.Ext(rel) {
+		case ".py":
+			return python.IsTestFile(rel)
+		case ".go":
+			return strings.HasSuffix(rel, "_test.go")
+		}
+		return integrity.Supported(rel) && integrity.IsTest(rel)
+	}
+	return collected(edit.Path) && !collected(edit.NewPath)
 }
 
 // covers reports whether the check watches a path. Without paths it watches every test it can read.

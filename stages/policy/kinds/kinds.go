@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -64,17 +65,22 @@ type Outcome struct {
 	Findings []pipeline.Finding
 	// Output is a command's.
 	Output *pipeline.Log
+	// Unrepeatable says that the check read a file beyond its inputs, so that its pass must not be reused.
+	Unrepeatable bool
 }
 
 // Project is what the checks of one run share.
 type Project struct {
 	fileset.Source
+	// Inputs are the digests of the files that the run has hashed.
+	Inputs map[string]string
 	// Tasks are all that are going to run, for kinds that do their work together.
 	Tasks []*Task
 
 	pythonOnce     sync.Once
 	pythonFindings map[*Task][]python.Finding
 	pythonErr      error
+	pythonStrayed  atomic.Bool
 }
 
 func (t *Task) violation(path string, line int, format string, args ...any) pipeline.Finding {

@@ -57,7 +57,7 @@ func ValidateModule(name string) error {
 // runPython gives one check its share of the single pass that serves all the Python checks.
 func (t *Task) runPython(ctx context.Context, project *Project) (Outcome, error) {
 	project.pythonOnce.Do(func() { project.pythonErr = project.runPython(ctx) })
-	var outcome Outcome
+	outcome := Outcome{Unrepeatable: t.python.Kind == python.Imports && project.pythonStrayed.Load()}
 	for _, found := range project.pythonFindings[t] {
 		outcome.Findings = append(outcome.Findings, t.violation(found.Path, found.Line, "%s", found.Message))
 	}
@@ -75,7 +75,16 @@ func (p *Project) runPython(ctx context.Context) error {
 			tasks, checks, consulted = append(tasks, task), append(checks, *task.python), fileset.Union(consulted, task.Consulted)
 		}
 	}
-	read := func(rel string) ([]byte, error) { return fileset.ReadSelected(p.Source, rel) }
+	read := func(rel string) ([]byte, error) {
+		if p.Inputs[rel] != "" {
+			return fileset.ReadSelected(p.Source, rel)
+		}
+		content, err := fileset.Read(p.Source, rel) // such as a manifest in a subfolder
+		if err == nil {
+			p.pythonStrayed.Store(true)
+		}
+		return content, err
+	}
 	findings, err := python.Run(ctx, python.Project{Root: p.Root(), Read: read, Files: consulted}, checks)
 	p.pythonFindings = map[*Task][]python.Finding{}
 	for i, found := range findings {
