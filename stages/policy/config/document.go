@@ -19,7 +19,8 @@ const maxProblems = 5
 type Error struct {
 	Path string
 	// Line is 0 when the problem concerns the whole file.
-	Line    int
+	Line int
+	// Message may go on with further problems, one a line, each with its own place.
 	Message string
 }
 
@@ -98,7 +99,7 @@ func (d *document) errorOf(problems []problem) error {
 	slices.SortStableFunc(present, func(a, b *Error) int { return a.Line - b.Line })
 	all := slices.Concat(present, missing)
 	for _, other := range all[1:] {
-		all[0].Message += " | " + other.Error()
+		all[0].Message += "\n" + other.Error()
 	}
 	return all[0]
 }

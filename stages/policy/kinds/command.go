@@ -69,15 +69,17 @@ func (c *command) run(ctx context.Context, project *Project) (Outcome, error) {
 	}
 	argv := withInterpreter(c.Argv, project.Root())
 	log, err := proc.Capture(ctx, proc.Command{Argv: argv, Dir: dir, Timeout: c.timeout, Unset: hookVariables})
+	_, notStarted := errors.AsType[*proc.StartError](err)
+	if log, err = proc.OrComplaint(log, err); err != nil {
+		return Outcome{}, err
+	}
 	finding := c.violation("", 0, "the command exited with status %d", log.Exited.ExitCode)
-	switch start, notStarted := errors.AsType[*proc.StartError](err); {
+	switch {
 	case notStarted:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, "the command could not start; check that its program is installed and executable"
-		log = TextLog(start.Error(), pipeline.Execution{Argv: argv, Dir: dir, ExitCode: start.Status()})
-	case err != nil:
-		return Outcome{}, err
 	case log.Exited.TimedOut:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, fmt.Sprintf("the command timed out after %s; raise options.timeout if it needs longer", c.timeout)
+		log = withLastLine(log, "exitzero: the command exceeded the maximum time limit")
 	case log.Exited.Signaled:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, fmt.Sprintf("the command was ended by signal %d", log.Exited.ExitCode-128)
 	case log.Exited.ExitCode == 0:
@@ -99,6 +101,19 @@ func withInterpreter(argv []string, root string) []string {
 		}
 	}
 	return argv
+}
+
+// withLastLine adds to a log what the command had no chance to say.
+func withLastLine(log pipeline.Log, line string) pipeline.Log {
+	open := log.Open
+	log.Open = func() (io.ReadCloser, error) {
+		output, err := open()
+		return struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(output, strings.NewReader("\n"+line+"\n")), output}, err
+	}
+	return log
 }
 
 // TextLog makes a log of our own words, for a failure that printed none.

@@ -50,7 +50,11 @@ func WriteHuman(w io.Writer, r *pipeline.Receipt, notes ...string) error {
 		if finding.Severity == pipeline.SeverityWarning {
 			label += ": warning"
 		}
-		line("  ", "%s: %s", label, finding.Message)
+		first, rest, _ := strings.Cut(finding.Message, "\n")
+		line("  ", "%s: %s", label, first)
+		for further := range strings.Lines(rest) {
+			line("    ", "%s", further)
+		}
 	}
 	for _, group := range []struct {
 		status pipeline.CheckStatus
