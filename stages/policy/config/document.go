@@ -12,8 +12,11 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// maxProblems bounds the work of placing problems, each of which parses the policy several times.
-const maxProblems = 5
+// These bound the work of placing problems, each of which parses the policy several times.
+const (
+	maxProblems = 5
+	maxReparsed = 24 * maxPolicySize
+)
 
 // Error is a problem in a policy. It quotes no value that could be an argument of a command.
 type Error struct {
@@ -124,8 +127,10 @@ func (d *document) lineOf(at []any) (line int, exact bool) {
 	}
 	cuts = append(cuts, len(d.text))
 	// A cut within a value of several lines does not parse, and stands for the one before it.
+	budget := maxReparsed
 	parseUpTo := func(i int) (map[string]any, int) {
-		for ; i >= 0; i-- {
+		for ; i >= 0 && budget > 0; i-- {
+			budget -= cuts[i]
 			values := map[string]any{}
 			if _, err := toml.Decode(d.text[:cuts[i]], &values); err == nil {
 				return values, cuts[i]
