@@ -29,8 +29,8 @@ type toolchain struct {
 func toolchains() []toolchain {
 	scripts := strings.Fields("*.js *.jsx *.mjs *.cjs *.ts *.tsx *.mts *.cts")
 	var nodeTests []string
-	for _, extension := range strings.FieldsSeq("js mjs cjs ts mts cts") {
-		for _, form := range strings.FieldsSeq("**/test. **/*.test. **/*.spec. **/test/**/*. **/tests/**/*. **/__tests__/**/*.") {
+	for extension := range strings.FieldsSeq("js mjs cjs ts mts cts") {
+		for form := range strings.FieldsSeq("**/test. **/*.test. **/*.spec. **/test/**/*. **/tests/**/*. **/__tests__/**/*.") {
 			nodeTests = append(nodeTests, form+extension)
 		}
 	}
