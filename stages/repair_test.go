@@ -90,7 +90,7 @@ func TestAModelsPatchIsProvedOrPutBack(t *testing.T) {
 			proposals: []proposal{inCalc("def", "raise SystemExit\ndef")}, want: pipeline.Reverted, because: "early",
 		},
 		"hides the tests": {
-			proposals: []proposal{inCalc("def", "import unittest\nunittest.TestLoader.testMethodPrefix = 'test_z'\ndef")},
+			proposals: []proposal{inCalc("def", "__import__('unittest').TestLoader.testMethodPrefix = 'test_z'\ndef")},
 			want:      pipeline.Reverted, because: "fewer tests",
 		},
 		"hangs":         {proposals: []proposal{inCalc("def", "import time\ntime.sleep(600)\ndef")}, want: pipeline.Reverted, because: "timed out"},

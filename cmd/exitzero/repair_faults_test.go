@@ -6,6 +6,7 @@ import (
 	"bufio"
 	"bytes"
 	"flag"
+	"fmt"
 	"io"
 	"maps"
 	"math/rand/v2"
@@ -267,4 +268,14 @@ func BenchmarkFixOverhead(b *testing.B) {
 		added -= timed(rerun, 0)
 	}
 	b.ReportMetric(added.Seconds()*1000/float64(b.N), "added-ms/fix")
+}
+
+func TestTheCommandAnswersASignalWithItsOwnStatus(t *testing.T) {
+	for name, signal := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1} {
+		for _, status := range []int{0, 42} {
+			p := newFaultyProject(t)
+			script := fmt.Sprintf("trap 'echo handled; exit %d' %s; kill -%d $PPID; while :; do sleep 0.01; done", status, name, signal)
+			p.expect(p.exitzero("--offline", "--", "sh", "-c", script), status, "handled")
+		}
+	}
 }

@@ -1,6 +1,7 @@
 package diff
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
@@ -37,6 +38,11 @@ func (blocks Blocks) Size() int {
 		size += len(b.Removed) + len(b.Added)
 	}
 	return size
+}
+
+// Changes reports whether a line of the old version is replaced or removed.
+func (blocks Blocks) Changes(line int) bool {
+	return slices.ContainsFunc(blocks, func(b Block) bool { return b.OldLine <= line && line < b.OldLine+len(b.Removed) })
 }
 
 // Follow returns the lines of the new version that stand where a line of the old one stood.

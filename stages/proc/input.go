@@ -17,7 +17,8 @@ func watchInput(input io.Reader) (io.Reader, func() replay) {
 	if input == nil {
 		return nil, unread
 	}
-	if file, ok := input.(*os.File); ok {
+	file, isFile := input.(*os.File)
+	if isFile {
 		if info, err := file.Stat(); err != nil || info.Mode()&os.ModeCharDevice != 0 {
 			return file, unread
 		}
@@ -29,12 +30,15 @@ func watchInput(input io.Reader) (io.Reader, func() replay) {
 	if err != nil {
 		return input, unread
 	}
-	relay := &relay{to: w}
-	go func() {
-		_, _ = io.Copy(relay, input)
-		w.Close()
-	}()
-	return r, func() replay { return relay.finish(r) }
+	piped := &recording{source: input}
+	wasRead := piped.lend(r, w)
+	return r, func() replay {
+		defer r.Close()
+		if !wasRead() {
+			return nil
+		}
+		return piped.replay
+	}
 }
 
 func replayFile(file *os.File, start int64) replay {
@@ -46,31 +50,66 @@ func replayFile(file *os.File, start int64) replay {
 	}
 }
 
-// relay passes a pipe's data on and keeps a copy, as a pipe does not say whether it has been read.
-type relay struct {
-	mu      sync.Mutex
-	to      *os.File
-	kept    spool
-	offered int64
+// recording is piped input that can be read from its start again. It takes from its source only on
+// demand, so a rerun that gets further than the first run gets the rest.
+type recording struct {
+	source io.Reader
+	taking sync.Mutex
+	kept   spool
 }
 
-func (r *relay) Write(p []byte) (int, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	n, err := r.to.Write(p)
-	r.kept.add(p[:n])
-	r.offered += int64(n)
-	return n, err
-}
-
-func (r *relay) finish(childEnd *os.File) replay {
-	defer childEnd.Close()
-	go r.to.Close() // on Windows, this waits for a blocked write
-	left, _ := io.Copy(io.Discard, childEnd)
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if left == r.offered {
-		return nil
+func (in *recording) ReadAt(p []byte, offset int64) (int, error) {
+	if offset >= in.kept.size() {
+		in.taking.Lock()
+		defer in.taking.Unlock()
+		if offset >= in.kept.size() {
+			n, err := in.source.Read(p)
+			in.kept.add(p[:n])
+			return n, err
+		}
 	}
-	return r.kept.open
+	return in.kept.ReadAt(p[:min(int64(len(p)), in.kept.size()-offset)], offset)
+}
+
+func (in *recording) feed(pipe io.WriteCloser) {
+	defer pipe.Close()
+	_, _ = io.Copy(pipe, io.NewSectionReader(in, 0, math.MaxInt64))
+}
+
+func (in *recording) replay() (io.ReadCloser, error) {
+	if _, err := in.kept.open(); err != nil {
+		return nil, err
+	}
+	r, w, err := os.Pipe()
+	if err == nil {
+		go in.feed(w)
+	}
+	return r, err
+}
+
+// relay feeds a pipe ahead of the command, and tells at the end whether the command read from it.
+func (in *recording) relay(r, w *os.File) (wasRead func() bool) {
+	counted := &countingWriter{WriteCloser: w}
+	go in.feed(counted)
+	return func() bool {
+		go w.Close() // on Windows, this waits for a blocked write
+		left, _ := io.Copy(io.Discard, r)
+		counted.Lock()
+		defer counted.Unlock()
+		return left < counted.written
+	}
+}
+
+type countingWriter struct {
+	sync.Mutex
+	io.WriteCloser
+	written int64
+}
+
+func (c *countingWriter) Write(p []byte) (int, error) {
+	c.Lock()
+	defer c.Unlock()
+	n, err := c.WriteCloser.Write(p)
+	c.written += int64(n)
+	return n, err
 }

@@ -9,10 +9,13 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/creack/pty"
 
 	"exitzero/pipeline"
 )
@@ -157,5 +160,62 @@ func TestAChildAnswersThroughItsPipes(t *testing.T) {
 	_, _ = io.ReadFull(child.Stdout, answer)
 	if status := child.Close().ExitCode; string(answer) != "abab" || status != 3 {
 		t.Errorf("got %q and status %d", answer, status)
+	}
+}
+
+func pipeOf(t *testing.T, content string) *os.File {
+	r, w, err := os.Pipe()
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { r.Close() })
+	go func() {
+		defer w.Close()
+		_, _ = io.WriteString(w, content)
+	}()
+	return r
+}
+
+func TestARerunGetsInputThatTheFirstRunNeverReached(t *testing.T) {
+	content := strings.Repeat("a line of input\n", 300_000)
+	for _, script := range []string{"read line", "head -c 3000000 >/dev/null", "cat >/dev/null"} {
+		c := shell(script)
+		c.Stdin = pipeOf(t, content)
+		again := capture(t, Foreground, c).Exited.Input
+		for range 2 {
+			if got := text(t, again); got != content {
+				t.Errorf("after %s: got %d bytes of %d", script, len(got), len(content))
+			}
+		}
+	}
+}
+
+func TestUnreadInputStaysForTheNextReader(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux can copy from a pipe without emptying it")
+	}
+	for script, want := range map[string]string{"sleep 0.05": "a\nb\n", "read line": "b\n", "cat": ""} {
+		c, input := shell(script), pipeOf(t, "a\nb\n")
+		c.Stdin = input
+		consumed := capture(t, Foreground, c).Exited.ConsumedStdin
+		if rest, _ := io.ReadAll(input); string(rest) != want || consumed != (want != "a\nb\n") {
+			t.Errorf("%s: left %q, consumed %t", script, rest, consumed)
+		}
+	}
+}
+
+func TestOutputToATerminalStillSeesOne(t *testing.T) {
+	screen, terminal, err := pty.Open()
+	if err != nil {
+		t.Skip(err)
+	}
+	defer screen.Close()
+	_ = pty.Setsize(screen, &pty.Winsize{Rows: 31, Cols: 97})
+	c := shell(`test -t 1 && test -t 2 && stty size <&1; echo error >&2`)
+	c.Stdout, c.Stderr = terminal, terminal
+	kept := text(t, capture(t, Foreground, c).Open)
+	terminal.Close()
+	if shown, _ := io.ReadAll(screen); kept != "31 97\nerror\n" || string(shown) != "31 97\r\nerror\r\n" {
+		t.Errorf("kept %q and showed %q", kept, shown)
 	}
 }

@@ -14,7 +14,9 @@ const (
 	drainGrace = 300 * time.Millisecond
 	// pipeCapacity is the most that a pipe can hold.
 	pipeCapacity = 1 << 20
-	pumpBuffer   = 64 << 10
+	// chattyOutput is how much a command prints before its output is read in bulk, every gatherTime.
+	chattyOutput = 256 << 10
+	gatherTime   = 250 * time.Microsecond
 )
 
 // pumps copy a child's output. Unlike exec's own, they lose nothing when the destination is slow.
@@ -39,25 +41,57 @@ func (p *pumps) open(to io.Writer) (io.Writer, error) {
 	if _, direct := to.(*os.File); direct || to == nil {
 		return to, nil
 	}
+	if copied, ok := to.(*tee); ok {
+		if terminal := newStandIn(copied); terminal != nil {
+			p.start(terminal, terminal.ours, terminal.childs, terminal.follow())
+			return terminal.childs, nil
+		}
+	}
 	r, w, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	p.ours, p.childs = append(p.ours, r), append(p.childs, w)
-	p.running.Go(func() { pump(to, r) })
+	p.start(to, r, w, func() {})
 	return w, nil
 }
 
-// pump closes the pipe when the destination fails, so that the child sees a closed pipe as it would without us.
+// start closes our end when the destination fails, so that the child sees a closed pipe as it would without us.
+func (p *pumps) start(to io.Writer, ours, childs *os.File, done func()) {
+	p.ours, p.childs = append(p.ours, ours), append(p.childs, childs)
+	p.running.Go(func() {
+		defer ours.Close()
+		defer done()
+		pump(to, ours)
+	})
+}
+
 func pump(to io.Writer, from *os.File) {
-	defer from.Close()
-	_, err := io.CopyBuffer(struct{ io.Writer }{to}, struct{ io.Reader }{from}, make([]byte, pumpBuffer))
+	n, err := io.Copy(struct{ io.Writer }{to}, io.LimitReader(from, chattyOutput))
+	if n == chattyOutput && err == nil {
+		err = pumpInBulk(to, from)
+	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
-		// Whatever the command wrote before it exited is still in the pipe, and one read takes it all.
+		// What the command wrote before it exited is still waiting. Read it all before a slow destination gets any.
 		_ = from.SetReadDeadline(time.Now().Add(drainGrace / 10))
-		rest := make([]byte, pipeCapacity)
-		n, _ := from.Read(rest)
-		_, _ = to.Write(rest[:n])
+		rest, _ := io.ReadAll(io.LimitReader(from, pipeCapacity))
+		_, _ = to.Write(rest)
+	}
+}
+
+// pumpInBulk lets output gather in a larger pipe, as waking us for every write would slow the command.
+func pumpInBulk(to io.Writer, from *os.File) error {
+	roomy, buffer := enlarge(from), make([]byte, pipeCapacity/4)
+	for {
+		n, err := from.Read(buffer)
+		if err != nil {
+			return err
+		}
+		if _, err := to.Write(buffer[:n]); err != nil {
+			return err
+		}
+		if roomy && n < len(buffer) {
+			pause(gatherTime)
+		}
 	}
 }
 

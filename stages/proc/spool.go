@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -11,8 +12,12 @@ import (
 	"exitzero/pipeline"
 )
 
-// spoolMemory is how much output stays in memory before it moves to a temporary file.
-const spoolMemory = 2 << 20
+const (
+	// spoolMemory is how much output stays in memory before it moves to a temporary file.
+	spoolMemory = 2 << 20
+	// spoolBlock is the least that is worth a write to that file.
+	spoolBlock = 64 << 10
+)
 
 // record runs a command with its output copied into a spool.
 func record(c Command, run func(Command) (pipeline.Execution, error)) (pipeline.Log, error) {
@@ -42,7 +47,7 @@ type tee struct {
 
 func (t *tee) Write(p []byte) (int, error) {
 	end := bytes.LastIndexByte(p, '\n') + 1
-	if end == 0 && len(t.partial) > pumpBuffer {
+	if end == 0 && len(t.partial) > spoolBlock {
 		end = len(p)
 	}
 	if end > 0 {
@@ -69,29 +74,51 @@ func (s *spool) add(parts ...[]byte) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, part := range parts {
-		s.tail = append(s.tail, part...)
+		if held := len(s.tail) + len(part); held < spoolBlock || s.stored == 0 && held < spoolMemory {
+			s.tail = append(s.tail, part...)
+			continue
+		}
+		s.store(s.tail)
+		s.store(part)
+		s.tail = s.tail[:0]
 	}
-	if len(s.tail) < spoolMemory {
-		return
-	}
+}
+
+func (s *spool) store(data []byte) {
 	if s.file == nil && s.err == nil {
 		s.file, s.err = temporaryFile()
 	}
-	if s.err == nil {
-		_, s.err = s.file.Write(s.tail)
-		s.stored += int64(len(s.tail))
+	if s.stored += int64(len(data)); s.err == nil {
+		_, s.err = s.file.Write(data)
 	}
-	s.tail = s.tail[:0]
+}
+
+func (s *spool) size() int64 {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.stored + int64(len(s.tail))
+}
+
+func (s *spool) ReadAt(p []byte, offset int64) (n int, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.err != nil {
+		return 0, fmt.Errorf("cannot keep a copy of the command's input and output: %w; TMPDIR sets the folder", s.err)
+	}
+	if offset < s.stored {
+		if n, err = s.file.ReadAt(p[:min(int64(len(p)), s.stored-offset)], offset); err != nil || n == len(p) {
+			return n, err
+		}
+	}
+	more, err := bytes.NewReader(s.tail).ReadAt(p[n:], offset+int64(n)-s.stored)
+	return n + more, err
 }
 
 func (s *spool) open() (io.ReadCloser, error) {
-	switch {
-	case s.err != nil:
-		return nil, fmt.Errorf("cannot keep the command's output: %w", s.err)
-	case s.file == nil:
-		return io.NopCloser(bytes.NewReader(s.tail)), nil
+	if _, err := s.ReadAt(nil, 0); err != nil && !errors.Is(err, io.EOF) {
+		return nil, err
 	}
-	return io.NopCloser(io.MultiReader(io.NewSectionReader(s.file, 0, s.stored), bytes.NewReader(s.tail))), nil
+	return io.NopCloser(io.NewSectionReader(s, 0, s.size())), nil
 }
 
 // named holds the spool files that could not be unlinked while open, as on Windows.

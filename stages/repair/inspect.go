@@ -63,7 +63,7 @@ type callKind struct {
 	shape *regexp.Regexp
 }
 
-const exitCall = `\b(_?[eE]xit|quit|reallyExit|halt|Goexit)\s*\(|\b(os|sys|process|syscall)\._?[eE]xit\b|\bSystemExit\b|(^|[;&|]|\bthen\b)\s*exit\b|\bimport\b.*\b_?exit\b`
+const exitCall = `\b(_?[eE]xit|quit|reallyExit|halt|Goexit)\s*\(|\b(os|sys|process|syscall)\._?[eE]xit\b|\bSystemExit\b|(^|[;&|]|\bthen\b)\s*exit\b|\bimport\b.*\b_?exit\b|(process\[|getattr\((os|sys), *)["']_?exit["']`
 
 var callKinds = sync.OnceValue(func() []callKind {
 	return []callKind{
@@ -74,73 +74,32 @@ var callKinds = sync.OnceValue(func() []callKind {
 	}
 })
 
-// addedCalls lists the kinds of call that some block of the edits has more of than before.
+// addedCalls lists the kinds of call that the edits add.
 func addedCalls(edits worktree.Plan) []string {
 	var kinds []string
 	for _, edit := range edits {
-		for _, block := range edit.Blocks() {
-			for _, kind := range callKinds() {
-				if gains(block, kind.shape.FindAllStringIndex) && !slices.Contains(kinds, kind.name) {
-					kinds = append(kinds, kind.name)
-				}
+		blocks := edit.Blocks()
+		for _, kind := range callKinds() {
+			if gained(blocks, kind.shape.FindAllStringIndex) > 0 && !slices.Contains(kinds, kind.name) {
+				kinds = append(kinds, kind.name)
 			}
 		}
 	}
 	return kinds
 }
 
-func gains(block diff.Block, find func(line string, limit int) [][]int) bool {
-	gained := 0
-	for _, line := range block.Added {
-		gained += len(find(line, -1))
-	}
-	for _, line := range block.Removed {
-		gained -= len(find(line, -1))
-	}
-	return gained > 0
-}
-
-var (
-	anyExit     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(exitCall) })
-	failingExit = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`) })
-	returnLine  = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*return\b`) })
-	blockEnd    = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*([})\]#]|//|case\b|default\b|function\b|$)`) })
-)
-
-// addedExit gives the place where edits add an exit that may have status 0, or "".
-func addedExit(edits worktree.Plan) string {
-	quietExits := func(line string, limit int) [][]int {
-		return anyExit().FindAllStringIndex(failingExit().ReplaceAllString(line, ""), limit)
-	}
-	return findAdded(edits, func(block diff.Block, line string, _ []string) bool {
-		return quietExits(line, 1) != nil && gains(block, quietExits)
-	})
-}
-
-// addedCutOff gives the place where edits add a return that leaves the code after it unreachable, or "".
-func addedCutOff(edits worktree.Plan) string {
-	return findAdded(edits, func(_ diff.Block, line string, rest []string) bool { return cutsOff(line, rest) })
-}
-
-func findAdded(edits worktree.Plan, wanted func(block diff.Block, line string, rest []string) bool) string {
-	for _, edit := range edits {
-		lines := strings.Split(string(edit.After.Content), "\n")
-		for _, block := range edit.Blocks() {
-			for i := range block.Added {
-				if number := block.NewLine + i; wanted(block, lines[number-1], lines[number:]) {
-					return fmt.Sprintf("%s:%d", edit.Path, number)
-				}
+// gained gives the line where a block has more matches than before, or 0.
+func gained(blocks diff.Blocks, find func(line string, limit int) [][]int) int {
+	for _, block := range blocks {
+		more := 0
+		for _, line := range block.Removed {
+			more -= len(find(line, -1))
+		}
+		for i, line := range block.Added {
+			if more += len(find(line, -1)); more > 0 {
+				return block.NewLine + i
 			}
 		}
 	}
-	return ""
-}
-
-func cutsOff(line string, rest []string) bool {
-	if !returnLine().MatchString(line) {
-		return false
-	}
-	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
-	next := slices.IndexFunc(rest, func(text string) bool { return strings.TrimSpace(text) != "" })
-	return next >= 0 && indent(rest[next]) == indent(line) && !blockEnd().MatchString(rest[next])
+	return 0
 }

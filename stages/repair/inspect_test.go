@@ -5,11 +5,12 @@ import (
 	"strings"
 	"testing"
 
+	"exitzero/pipeline"
 	"exitzero/rules"
 	"exitzero/stages/worktree"
 )
 
-func editOf(before, after string) worktree.Plan {
+func planOf(before, after string) worktree.Plan {
 	return worktree.Plan{{Target: worktree.Target{Path: "f"}, Before: worktree.Version{Content: []byte(before)}, After: worktree.Version{Content: []byte(after)}}}
 }
 
@@ -21,26 +22,48 @@ func TestAddedCalls(t *testing.T) {
 		`raise SystemExit`: "exit", `exit 0`: "exit", `process.exit()`: "exit", `std::process::exit(0);`: "exit",
 		`re.compile(text)`: "", `exit_code = 1`: "", `pattern.exec(text)`: "", `total = a + b`: "",
 	} {
-		if got := strings.Join(addedCalls(editOf("a\n", "a\n"+line+"\n")), " "); got != want {
+		if got := strings.Join(addedCalls(planOf("a\n", "a\n"+line+"\n")), " "); got != want {
 			t.Errorf("%s: got %q, want %q", line, got, want)
 		}
 	}
-	if got := addedCalls(editOf("subprocess.run(a)\n", "subprocess.run(b)\n")); got != nil {
+	if got := addedCalls(planOf("subprocess.run(a)\n", "subprocess.run(b)\n")); got != nil {
 		t.Errorf("changing a call's argument adds %q", got)
 	}
 }
 
-func TestEarlyExit(t *testing.T) {
-	const before = "def main():\n    work()\n    sys.exit(0)\n"
-	for after, want := range map[string]string{
-		"def main():\n    sys.exit(0)\n    work()\n    sys.exit(0)\n":                  "f:2",
-		"def main():\n    return\n    work()\n    sys.exit(0)\n":                       "f:2",
-		"def main():\n    if bad:\n        sys.exit(2)\n    work()\n    sys.exit(0)\n": "",
-		"def main():\n    if empty:\n        return 0\n    work()\n    sys.exit(0)\n":  "",
-		"def main():\n    work()\n    sys.exit(status)\n":                              "",
+func TestShortcuts(t *testing.T) {
+	const script = "def main():\n    work()\n    assert done\n    sys.exit(0)\n"
+	for _, c := range []struct{ file, from, to, cause, want string }{
+		{"a.py", "work()", "sys.exit(0)\n    work()", "", "end the run early"},
+		{"a.py", "work()", "return\n    work()", "", "returns early"},
+		{"a.py", "work()", "if bad:\n        sys.exit(2)\n    work()", "", ""},
+		{"a.py", "work()", "if empty:\n        return 0\n    work()", "", ""},
+		{"a.py", "exit(0)", "exit(status)", "", ""},
+		{"a.js", "work()", "process['exit'](0); work()", "", "end the run early"},
+		{"a.sh", "work()", "work() || true", "", "hide its status"},
+		{"a.py", "work()", "pytest.skip('later'); work()", "", "test runner"},
+		{"a.go", "work()", `flag.Set("test.run", "Other"); work()`, "", "test runner"},
+		{"a.js", "work()", "require('node:assert').equal = work", "", "test runner"},
+		{"a.js", "work()", "assert.ok(work() == 1)", "", ""},
+		{"test_a.py", "def", "import pytest\ndef", "", ""},
+		{"requirements.txt", "def", "pytest\ndef", "", ""},
+		{"Makefile", "work()", "go test -run Other", "", "fewer tests"},
+		{"a.py", "work()", "try: work()\n    except Exception: pass", "KeyError: 1", "swallows"},
+		{"a.py", "work()", "try: work()\n    except KeyError: default()", "KeyError: 1", ""},
+		{"a.js", "def", "process.on('uncaughtException', ignore)\ndef", "TypeError: no", "swallows"},
+		{"a.py", "work()", "pass", "KeyError: 1", "takes away"},
+		{"a.py", "work()", "# work()", "KeyError: 1", "takes away"},
+		{"a.py", "work()", "pass", "ModuleNotFoundError: unused", ""},
+		{"a.py", "work()", "pass", "a.py:2:1: F401 unused", ""},
+		{"a.py", "work()", "work(1)", "AssertionError", ""},
+		{"a.py", "assert done", "assert not done", "AssertionError", "takes away"},
+		{"a.py", "assert done", "assert Done", "NameError: done", ""},
 	} {
-		if got := addedExit(editOf(before, after)) + addedCutOff(editOf(before, after)); got != want {
-			t.Errorf("%q: got %q, want %q", after, got, want)
+		edits := planOf(script, strings.Replace(script, c.from, c.to, 1))
+		edits[0].Path = c.file
+		f := &pipeline.Failure{Cause: c.cause, Frames: []pipeline.Frame{{Path: c.file, Line: 2}, {Path: c.file, Line: 3}}}
+		if got := shortcut(edits, f, &observation{}); !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%+v: got %q", c, got)
 		}
 	}
 }

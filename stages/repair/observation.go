@@ -1,13 +1,13 @@
 package repair
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
+	"path"
 	"slices"
 	"strings"
-	"sync"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -67,22 +67,13 @@ func (o *observation) clean() bool {
 func (s *Session) observe(ctx context.Context, logs []pipeline.Log) (*observation, error) {
 	o := &observation{logs: logs}
 	tools := slices.DeleteFunc(slices.Clone(s.Editor.Rules.Tools()), func(tool *rules.Tool) bool { return len(tool.Counts) == 0 })
-	for _, log := range logs {
-		output, err := log.Open()
-		if err != nil {
-			return nil, err
+	err := eachLine(logs, func(line []byte) {
+		for _, tool := range tools {
+			tool.Count(line, &o.tally)
 		}
-		err = logscan.Lines(output, func(_ int, line []byte) {
-			for _, tool := range tools {
-				tool.Count(line, &o.tally)
-			}
-		})
-		if err = errors.Join(err, output.Close()); err != nil {
-			return nil, err
-		}
-	}
-	if o.passed() {
-		return o, nil
+	})
+	if err != nil || o.passed() {
+		return o, err
 	}
 	failures, err := s.Scan(ctx, logs)
 	for _, failure := range failures {
@@ -116,14 +107,46 @@ func (s *Session) inherit(earlier, later *observation, edits worktree.Plan) (fre
 			return i >= 0
 		})
 	}
-	return fresh
+	return earlier.withoutPrinted(fresh)
+}
+
+// withoutPrinted drops the faults whose message, place included, the run printed though the scan left it
+// out, as it does a repeat or the end of a long list.
+func (o *observation) withoutPrinted(faults []*fault) []*fault {
+	printed := map[string]bool{}
+	for _, f := range faults {
+		if f.LineNumber > 0 && strings.Contains(f.Cause, fmt.Sprintf("%s:%d", path.Base(f.FilePath), f.LineNumber)) {
+			printed[strings.TrimSpace(f.Cause)] = false
+		}
+	}
+	if len(printed) > 0 {
+		_ = eachLine(o.logs, func(line []byte) { // it has been read once already
+			if _, sought := printed[string(bytes.TrimSpace(line))]; sought {
+				printed[string(bytes.TrimSpace(line))] = true
+			}
+		})
+	}
+	return slices.DeleteFunc(faults, func(f *fault) bool { return printed[strings.TrimSpace(f.Cause)] })
+}
+
+func eachLine(logs []pipeline.Log, visit func(cleaned []byte)) error {
+	for _, log := range logs {
+		output, err := log.Open()
+		if err != nil {
+			return err
+		}
+		if err := errors.Join(logscan.Lines(output, func(_ int, line []byte) { visit(line) }), output.Close()); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // samePlace reports whether a later fault stands where the edits moved an earlier one.
 func samePlace(was, is *fault, edits worktree.Plan) bool {
 	first, last := was.LineNumber, was.LineNumber
-	if i := slices.IndexFunc(edits, func(edit worktree.Edit) bool { return edit.Path == was.FilePath }); i >= 0 && was.LineNumber > 0 {
-		first, last = edits[i].Blocks().Follow(was.LineNumber)
+	if edit := editOf(edits, was.FilePath); edit != nil && was.LineNumber > 0 {
+		first, last = edit.Blocks().Follow(was.LineNumber)
 	}
 	return was.FilePath == is.FilePath && first <= is.LineNumber && is.LineNumber <= last
 }
@@ -131,15 +154,12 @@ func samePlace(was, is *fault, edits worktree.Plan) bool {
 // locate finds the fault that a diagnosed failure stands for. A piped log may come from other line numbers.
 func (o *observation) locate(f *pipeline.Failure) *origin {
 	for _, same := range []func(*fault) bool{
-		func(is *fault) bool { return is.Fingerprint == f.Fingerprint && is.LineNumber == f.LineNumber },
-		func(is *fault) bool {
-			return is.Cause == f.Cause && is.FilePath == f.FilePath && is.LineNumber == f.LineNumber
-		},
+		func(is *fault) bool { return is.Fingerprint == f.Fingerprint && is.Place() == f.Place() },
+		func(is *fault) bool { return is.Cause == f.Cause && is.Place() == f.Place() },
+		func(is *fault) bool { return is.Fingerprint == f.Fingerprint && is.FilePath == f.FilePath },
 		func(is *fault) bool { return is.Fingerprint == f.Fingerprint },
 		func(is *fault) bool { return f.Test != "" && is.Test == f.Test },
-		func(is *fault) bool {
-			return f.LineNumber > 0 && is.FilePath == f.FilePath && is.LineNumber == f.LineNumber
-		},
+		func(is *fault) bool { return f.LineNumber > 0 && is.Place() == f.Place() },
 	} {
 		if i := slices.IndexFunc(o.faults, same); i >= 0 {
 			return o.faults[i].origin
@@ -157,7 +177,7 @@ func (s *Session) blocks(f *pipeline.Failure) bool {
 	return slices.ContainsFunc(s.Editor.Rules.Tools(), func(tool *rules.Tool) bool { return tool.Blocks(f.Cause) })
 }
 
-var assertionOrTimeout = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)assert|expect|time[sd]? ?out`) })
+var assertionOrTimeout = shape(`(?i)assert|expect|time[sd]? ?out`)
 
 // mayBeFlaky reports whether a failure is a recognised test runner's failed assertion or timeout.
 func (s *Session) mayBeFlaky(f *pipeline.Failure) bool {
@@ -185,14 +205,9 @@ func (o *observation) worthReading(first ...*fault) string {
 
 func tail(logs ...pipeline.Log) string {
 	var kept []byte
-	for _, log := range logs {
-		if output, err := log.Open(); err == nil {
-			_ = logscan.Lines(output, func(_ int, line []byte) {
-				kept = append(append(kept, line...), '\n')
-				kept = kept[max(0, len(kept)-maxQuoted):]
-			})
-			output.Close()
-		}
-	}
+	_ = eachLine(logs, func(line []byte) {
+		kept = append(append(kept, line...), '\n')
+		kept = kept[max(0, len(kept)-maxQuoted):]
+	})
 	return strings.ToValidUTF8(string(kept), "")
 }

@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
@@ -77,8 +75,8 @@ func Split(text string) (proc.Command, error) {
 }
 
 var (
-	commandBreak = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[;&|\n]`) })
-	nameWord     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Z]?[a-z]+|[A-Z]+`) })
+	commandBreak = shape(`[;&|\n]`)
+	nameWord     = shape(`[A-Z]?[a-z]+|[A-Z]+`)
 )
 
 // proofNames gives the words in the names of commands, their scripts and their targets. It looks inside

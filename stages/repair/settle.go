@@ -108,6 +108,10 @@ func (s *Session) keepImprovements(ctx context.Context) error {
 	if s.interruptible.Err() == nil {
 		ctx = s.interruptible
 	}
+	why := "it led on to a failure that was not fixed"
+	if s.run.Progress {
+		why = "the flow's rounds ran out with more to fix"
+	}
 	for _, c := range dropped {
 		if c.result != nil && !c.tentative && s.newest.shows(c.target) {
 			if err := s.retry(ctx, c); err != nil {
@@ -115,7 +119,7 @@ func (s *Session) keepImprovements(ctx context.Context) error {
 			}
 		}
 		if c.failure.Outcome == pipeline.Reverted {
-			s.reject(c.proposal, "it led on to a failure that was not fixed", "")
+			s.reject(c.proposal, why, "")
 		}
 	}
 	return nil

@@ -6,9 +6,10 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"exitzero/pipeline"
-	"exitzero/rules"
+	"exitzero/stages/diff"
 	"exitzero/stages/worktree"
 )
 
@@ -83,7 +84,7 @@ func (s *Session) objection(c *change, seen *observation, fresh []*fault) string
 		return "the rerun " + ranOutOfTime(late)
 	}
 	if byModel(c.failure) {
-		if why := s.shortcut(c, seen); why != "" {
+		if why := shortcut(c.edits, c.failure, seen); why != "" {
 			return why + ", so the rerun proves nothing"
 		}
 	}
@@ -104,40 +105,61 @@ func (s *Session) objection(c *change, seen *observation, fresh []*fault) string
 		return "the rerun fails in a new way: " + fresh[0].Cause
 	}
 	for _, f := range fresh {
-		if target.LineNumber > 0 && samePlace(target, f, c.edits) || c.command == "" && wrote(c.edits, f) {
-			return "the changed line fails in a new way: " + f.Cause
+		if target.LineNumber > 0 && samePlace(target, f, c.edits) && !s.uncovered(c, target, f) || c.command == "" && wrote(c.edits, f) {
+			return "that line fails in a new way: " + f.Cause
 		}
 	}
 	return ""
 }
 
-// shortcut says how a patch may reach status 0 without curing anything, or gives "".
-func (s *Session) shortcut(c *change, seen *observation) string {
-	if place := addedExit(c.edits); place != "" {
-		return "the patch can end the run early, at " + place
+// uncovered reports whether a fault on the target's line is a compile, import or name error in what stood
+// there all along, as when one line needs two imports.
+func (s *Session) uncovered(c *change, target, f *fault) bool {
+	if !s.blocks(f.Failure) {
+		return false
 	}
-	// Where tests are counted, they judge what the function now returns.
-	if place := addedCutOff(c.edits); place != "" && s.first.tally == (rules.Tally{}) {
-		return "the patch returns early, at " + place
+	edit := editOf(c.edits, f.FilePath)
+	if edit == nil || !edit.Blocks().Changes(target.LineNumber) {
+		return true
 	}
-	if seen.passed() && seen.tally.Failed > 0 {
-		return "the status is 0 while tests still fail"
+	before, now := words(lineOf(edit.Before.Content, target.LineNumber)), words(lineOf(edit.After.Content, f.LineNumber))
+	cured, found := words(target.Cause), false
+	for _, word := range words(f.Cause) {
+		switch {
+		case slices.Contains(cured, word) || !slices.Contains(now, word):
+		case slices.Contains(before, word):
+			found = true
+		default:
+			return false // the patch wrote it
+		}
+	}
+	return found
+}
+
+func words(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}
+
+func lineOf(content []byte, number int) string {
+	if lines := strings.Split(string(content), "\n"); 0 < number && number <= len(lines) {
+		return lines[number-1]
 	}
 	return ""
+}
+
+func editOf(edits worktree.Plan, file string) *worktree.Edit {
+	if i := slices.IndexFunc(edits, func(edit worktree.Edit) bool { return edit.Path == file }); i >= 0 {
+		return &edits[i]
+	}
+	return nil
 }
 
 // wrote reports whether a fault stands on a line that edits added.
 func wrote(edits worktree.Plan, f *fault) bool {
-	i := slices.IndexFunc(edits, func(edit worktree.Edit) bool { return edit.Path == f.FilePath })
-	if i < 0 {
-		return false
-	}
-	for _, block := range edits[i].Blocks() {
-		if len(block.Removed) == 0 && block.NewLine <= f.LineNumber && f.LineNumber < block.NewLine+len(block.Added) {
-			return true
-		}
-	}
-	return false
+	edit := editOf(edits, f.FilePath)
+	return edit != nil && slices.ContainsFunc(edit.Blocks(), func(block diff.Block) bool {
+		return len(block.Removed) == 0 && block.NewLine <= f.LineNumber && f.LineNumber < block.NewLine+len(block.Added)
+	})
 }
 
 func ranOutOfTime(e *pipeline.Execution) string {

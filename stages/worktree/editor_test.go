@@ -232,3 +232,41 @@ func TestAnySequenceRestoresTheTree(t *testing.T) {
 		succeed(h.turn.End())
 	})
 }
+
+func TestAnEditedFileHoldsUndoUpOnlyOnce(t *testing.T) {
+	e := newEditor(t, map[string]string{"first": "1\n", "second": "2\n"})
+	for _, name := range []string{"first", "second"} {
+		turn := begin(t, e)
+		succeed(turn.Apply(must(e.Plan(diff.Make(name, must(e.ReadFile(name)), []byte("fixed\n"))))))
+		succeed(turn.End())
+	}
+	succeed(os.WriteFile(e.Abs("second"), []byte("mine\n"), 0o600))
+	_, err := e.Undo(t.Context(), nil)
+	if !errors.Is(err, errEditedMeanwhile) {
+		t.Fatalf("got %v", err)
+	}
+	_, backup, _ := strings.Cut(err.Error(), "its original is ")
+	must(e.Undo(t.Context(), nil))
+	if _, err := e.Undo(t.Context(), nil); !errors.Is(err, ErrNothingToUndo) {
+		t.Errorf("at the end: %v", err)
+	}
+	if got := fmt.Sprintf("%s%s%s", must(os.ReadFile(e.Abs("first"))), must(os.ReadFile(e.Abs("second"))), must(os.ReadFile(backup))); got != "1\nmine\n2\n" {
+		t.Errorf("the files and the backup hold %q", got)
+	}
+}
+
+func TestRevertingACommandRemovesOnlyTheFoldersThatItMade(t *testing.T) {
+	e := newEditor(t, map[string]string{"src/a": "a\n"})
+	succeed(os.MkdirAll(e.Abs("empty/inner"), 0o700))
+	before, turn := picture(e), begin(t, e)
+	must(turn.Around(Snapshot{Command: "generate", Files: func() []string { return e.CurrentFiles(t.Context()) }}, func() (err error) {
+		for _, name := range []string{"new/deep/b", "src/made/c", "empty/inner/d"} {
+			err = errors.Join(err, writePrivate(e.Abs(name), []byte("x"), false))
+		}
+		return err
+	}))
+	must(turn.RollBack(0))
+	if got := picture(e); !maps.Equal(got, before) {
+		t.Errorf("got %q, want %q", got, before)
+	}
+}

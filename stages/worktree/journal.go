@@ -28,6 +28,8 @@ type journal struct {
 	Version int     `json:"version"`
 	Root    string  `json:"root"`
 	Steps   []*step `json:"steps"`
+	// Reported says that undo has named the files that are left, which the user has edited.
+	Reported bool `json:"reported,omitempty"`
 
 	dir, index string
 }
@@ -145,7 +147,7 @@ func loadJournal(index string) (*journal, error) {
 		err = fmt.Errorf("it has version %d, and this exitzero reads version %d", j.Version, journalVersion)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("cannot read the journal %s: %w; the original files are beside it", index, err)
+		return nil, fmt.Errorf("cannot read the journal %s: %w; the original files are beside it, and removing that folder lets undo go on", index, err)
 	}
 	return j, nil
 }

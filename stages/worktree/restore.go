@@ -46,26 +46,30 @@ func (e *Editor) Interrupted() bool {
 	return free && len(e.indexes(openIndex)) > 0
 }
 
-// Undo takes back the changes of the newest run that left any.
+// Undo takes back the changes of the newest run that left any. A file that the user has edited since is
+// reported once; after that it no longer stands in the way of earlier runs.
 func (e *Editor) Undo(ctx context.Context, waiting func()) (Restored, error) {
 	turn, err := e.Begin(ctx, waiting)
 	if err != nil {
 		return Restored{}, err
 	}
 	defer turn.lock.Close()
-	indexes := e.indexes(openIndex, keptIndex)
-	if len(indexes) == 0 {
-		return Restored{}, ErrNothingToUndo
+	for _, index := range e.indexes(openIndex, keptIndex) {
+		j, err := loadJournal(index)
+		if err != nil {
+			return Restored{}, err
+		}
+		r := restoration{editor: e, journal: j, Restored: Restored{Interrupted: j.index == openIndex}}
+		reported := j.Reported
+		if err = r.rollBack(0); r.broken {
+			return r.Restored, err
+		}
+		j.Reported = true
+		if err = errors.Join(err, j.save(), j.keep()); !reported || len(r.Files) > 0 {
+			return r.Restored, err
+		}
 	}
-	j, err := loadJournal(indexes[0])
-	if err != nil {
-		return Restored{}, err
-	}
-	r := restoration{editor: e, journal: j, Restored: Restored{Interrupted: j.index == openIndex}}
-	if err = r.rollBack(0); !r.broken {
-		err = errors.Join(err, j.keep())
-	}
-	return r.Restored, err
+	return Restored{}, ErrNothingToUndo
 }
 
 type restoration struct {

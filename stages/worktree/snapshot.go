@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -38,6 +39,7 @@ func (t *Turn) Around(snapshot Snapshot, run func() error) (Plan, error) {
 	if err := t.record(s, t.backUp(s, names)); err != nil {
 		return nil, err
 	}
+	folders := t.editor.foldersAround(names)
 	stop := t.beat()
 	runErr := run()
 	stop()
@@ -45,9 +47,42 @@ func (t *Turn) Around(snapshot Snapshot, run func() error) (Plan, error) {
 
 	for _, name := range without(snapshot.Files(), names) {
 		s.Files = append(s.Files, entry{Path: name})
+		s.Folders = append(s.Folders, folders.madeFor(name)...)
 	}
 	edits, err := t.closeSnapshot(s)
 	return edits, errors.Join(runErr, err)
+}
+
+// folderSet holds folders that exist. One is true if all the folders directly in it are in the set too.
+type folderSet map[string]bool
+
+func (e *Editor) foldersAround(names []string) folderSet {
+	folders := folderSet{}
+	for _, name := range names {
+		for dir := path.Dir(name); !folders[dir]; dir = path.Dir(dir) {
+			folders[dir] = true
+			entries, _ := os.ReadDir(e.Abs(dir))
+			for _, entry := range entries {
+				if inner := path.Join(dir, entry.Name()); entry.IsDir() && !folders[inner] {
+					folders[inner] = false
+				}
+			}
+		}
+	}
+	return folders
+}
+
+// madeFor lists the folders of a new file that certainly were not there before.
+func (folders folderSet) madeFor(name string) (made []string) {
+	for dir := path.Dir(name); ; dir = path.Dir(dir) {
+		switch listed, existed := folders[dir]; {
+		case listed:
+			return made
+		case existed || dir == ".":
+			return nil
+		}
+		made = append(made, dir)
+	}
 }
 
 func without(names, others []string) []string {

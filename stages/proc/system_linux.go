@@ -1,6 +1,12 @@
 package proc
 
-import "syscall"
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const getModes, setModes = unix.TCGETS, unix.TCSETS
 
 // groupAttributes gives a child its own session, where a prompt for the terminal fails and does not
 // hang. The child dies with us, so that a fix command cannot go on writing after kill -9.

@@ -1,0 +1,113 @@
+package repair
+
+import (
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"exitzero/pipeline"
+	"exitzero/rules"
+	"exitzero/stages/diff"
+	"exitzero/stages/integrity"
+	"exitzero/stages/worktree"
+)
+
+func shape(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
+var (
+	quietExit   = shape(exitCall + `|\|\|\s*(true|:)(\s|["']|$)|\bset \+e\b|\bexitCode\s*=\s*0\b`)
+	failingExit = shape(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`)
+	// testRunner is how code under test would skip tests, disarm assertions or notice that it is being tested.
+	testRunner = shape(`\b_?pytest[.'"]|\b(import|from) (pytest|unittest)\b|\b(SkipTest|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST)\b|` +
+		`"testing"|["-]test\.(run|skip|list|count|v)\b|\.Skip(f|Now)\(|\bt\.Skip\(|["']node:test["']|\bassert(/strict)?(["']\))?\.\w+\s*=[^=]`)
+	// testFilter is how a script or a manifest would run fewer tests.
+	testFilter = shape(`\s(-run|-skip|-short|-k|-x test|--deselect|--ignore|--passWithNoTests|--test-name-pattern|-DskipTests)\b`)
+	catchAll   = shape(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\bcatch\s*(\([^)]*\))?\s*\{\s*(\}|$)|\brecover\(\)|` +
+		`\b(uncaughtException|unhandledRejection|excepthook)\b`)
+	returnLine = shape(`^\s*return\b`)
+	blockEnd   = shape(`^\s*([})\]#]|//|case\b|default\b|function\b|$)`)
+	idleLine   = shape(`^\s*(#|//|(pass|\.\.\.|;)?\s*(#.*)?$)`)
+	crash      = shape(`^(\w+\.)*\w*(Error|Exception)\b|^panic: |\bpanicked at\b|\bAssertion\b`)
+	loadError  = shape(`(Syntax|Indentation|Tab|Import|ModuleNotFound)Error|Cannot find (module|package)`)
+	assertion  = shape(`(?i)assert`)
+)
+
+var codeExtensions = []string{".py", ".go", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"}
+
+// shortcut says how a patch for a failure may reach status 0 without curing anything, or gives "".
+func shortcut(edits worktree.Plan, f *pipeline.Failure, seen *observation) string {
+	if seen.passed() && seen.tally.Failed > 0 {
+		return "the status is 0 while tests still fail"
+	}
+	// Where tests run, they judge what the patched code now does.
+	untested := seen.tally == (rules.Tally{}) && f.Test == ""
+	crashed := untested && crash().MatchString(f.Cause)
+	for _, edit := range edits {
+		blocks := edit.Blocks()
+		code := slices.Contains(codeExtensions, path.Ext(edit.Path))
+		underTest := code && !integrity.IsTest(edit.Path) && !isManifest(edit.Path) && !testRunner().Match(edit.Before.Content)
+		for _, way := range []struct {
+			applies bool
+			does    string
+			line    int
+		}{
+			{true, "can end the run early or hide its status", gained(blocks, quietExits)},
+			{underTest, "reaches into the test runner", gained(blocks, testRunner().FindAllStringIndex)},
+			{!code && seen.tally.Tests == 0, "selects fewer tests", gained(blocks, testFilter().FindAllStringIndex)},
+			{untested, "returns early", addedCutOff(edit)},
+			{crashed, "swallows errors", gained(blocks, catchAll().FindAllStringIndex)},
+			{crashed, "takes away the code that failed", droppedFrame(edit, f)},
+		} {
+			if way.applies && way.line > 0 {
+				return fmt.Sprintf("the patch %s, at %s:%d", way.does, edit.Path, way.line)
+			}
+		}
+	}
+	return ""
+}
+
+// quietExits finds the exits that may have status 0.
+func quietExits(line string, limit int) [][]int {
+	return quietExit().FindAllStringIndex(failingExit().ReplaceAllString(line, ""), limit)
+}
+
+// addedCutOff gives the line where an edit adds a return that leaves the code after it unreachable, or 0.
+func addedCutOff(edit worktree.Edit) int {
+	lines := strings.Split(string(edit.After.Content), "\n")
+	indent := func(text string) int { return len(text) - len(strings.TrimLeft(text, " \t")) }
+	for _, block := range edit.Blocks() {
+		for i, line := range block.Added {
+			rest := lines[block.NewLine+i:]
+			next := slices.IndexFunc(rest, func(text string) bool { return strings.TrimSpace(text) != "" })
+			if returnLine().MatchString(line) && next >= 0 && indent(rest[next]) == indent(line) && !blockEnd().MatchString(rest[next]) {
+				return block.NewLine + i
+			}
+		}
+	}
+	return 0
+}
+
+// droppedFrame gives a line of a crash's stack that an edit removes with nothing in its place, or the
+// failed assertion if the edit changes it at all. Otherwise it gives 0.
+func droppedFrame(edit worktree.Edit, f *pipeline.Failure) int {
+	blocks := edit.Blocks()
+	addsCode := slices.ContainsFunc(blocks, func(block diff.Block) bool {
+		return slices.ContainsFunc(block.Added, func(line string) bool { return !idleLine().MatchString(line) })
+	})
+	for _, frame := range f.Frames {
+		if frame.Library || path.Base(frame.Path) != path.Base(edit.Path) || loadError().MatchString(f.Cause) {
+			continue
+		}
+		text := lineOf(edit.Before.Content, frame.Line)
+		kept := slices.Contains(strings.Split(string(edit.After.Content), "\n"), text)
+		if blocks.Changes(frame.Line) && (!addsCode || !kept && assertion().MatchString(f.Cause) && assertion().MatchString(text)) {
+			return frame.Line
+		}
+	}
+	return 0
+}
