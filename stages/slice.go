@@ -121,7 +121,7 @@ func readBaseline(path string) (baseline *logscan.Baseline, err error) {
 func scanLog(ctx context.Context, log pipeline.Log, options logscan.Options) (result logscan.Result, err error) {
 	options.Failed = log.Exited != nil || log.Case != ""
 	if log.Case != "" {
-		options.MaxFailures = 1
+		options.MaxFailures, options.Case = 1, log.Case
 	}
 	content, err := log.Open()
 	if err == nil {
@@ -132,7 +132,7 @@ func scanLog(ctx context.Context, log pipeline.Log, options logscan.Options) (re
 		return result, fmt.Errorf("cannot read %s: %w", log.Name, err)
 	}
 	for _, f := range result.Failures {
-		f.Logs, f.Test = []string{log.Name}, cmp.Or(log.Case, f.Test)
+		f.Logs = []string{log.Name}
 	}
 	return result, nil
 }

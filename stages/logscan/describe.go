@@ -35,6 +35,9 @@ func (d *document) describe(b *block) *finding {
 		b.signal.Heading.Capture(d.lines[heading].text, own)
 	}
 	maps.Copy(f.Captures, own)
+	if d.Case != "" {
+		f.Captures["test"] = d.Case
+	}
 	f.Test = f.Captures["test"]
 	var language string
 	f.Frames, language = d.frames(b, f.Captures)

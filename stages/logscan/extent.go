@@ -129,7 +129,7 @@ func continuesMessage(text string, afterBlank bool) bool {
 			return true
 		}
 	}
-	return !afterBlank && (isCaretRow(text) || len(text) == 1 && strings.Contains("}])", text) ||
+	return !afterBlank && (isCaretRow(text) || text == "}" || text == "]" || text == ")" ||
 		strings.HasPrefix(strings.TrimLeft(text, "0123456789> "), "|"))
 }
 

@@ -15,9 +15,12 @@ const maxCompared = 200
 func (d *document) failures(ranked []*block) []*pipeline.Failure {
 	if len(ranked) == 0 {
 		if d.Failed {
-			return []*pipeline.Failure{{Language: "generic", Captures: rules.Captures{}}}
+			return []*pipeline.Failure{{Language: "generic", Test: d.Case, Captures: rules.Captures{}}}
 		}
 		return nil
+	}
+	if d.Case != "" {
+		d.widen(ranked[0])
 	}
 	found, peers := []*finding{d.describe(ranked[0])}, d.peers(ranked)
 	for _, b := range peers[:min(len(peers), maxCompared)] {
@@ -41,6 +44,19 @@ func (d *document) failures(ranked []*block) []*pipeline.Failure {
 		failures[i] = f.Failure
 	}
 	return failures
+}
+
+// widen makes a block of all its step, which is one test's report without the heading that its runner prints.
+func (d *document) widen(b *block) {
+	test := *b.signal
+	test.Explanation = "test"
+	b.start, b.end, b.signal = b.step.start, b.step.end, &test
+	for b.start < b.head && d.lines[b.start].blank() {
+		b.start++
+	}
+	if b.pattern == nil {
+		d.findCause(b)
+	}
 }
 
 // finding is a failure with the blocks behind it.

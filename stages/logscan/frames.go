@@ -46,24 +46,54 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 		}
 	}
 	if captures["file"] != "" {
-		frames = append(frames, newFrame(captures))
+		inner = slices.Insert(inner, 0, newFrame(captures))
 	}
-	for _, frame := range append(inner, outer...) {
+	frames = distinct(append(inner, outer...))
+	folder := sync.OnceValue(func() string { return d.buildFolder(b) })
+	for i := range frames {
+		file := frames[i].Path
+		language = cmp.Or(language, languageOf(file))
+		if !path.IsAbs(file) && (languageOf(file) == "c" || strings.HasSuffix(file, "akefile")) && folder() != "" {
+			frames[i].Path = path.Join(folder(), file)
+		}
+	}
+	return frames, language
+}
+
+// distinct merges the mentions of one place, and bounds a runaway stack without losing the user's frames.
+func distinct(mentions []pipeline.Frame) (frames []pipeline.Frame) {
+	for _, frame := range mentions {
 		same := slices.IndexFunc(frames, func(f pipeline.Frame) bool {
 			return f.Path == frame.Path && (f.Line == frame.Line || f.Line == 0)
 		})
-		if same >= 0 && frames[same].Line == 0 {
+		switch {
+		case same >= 0 && frames[same].Line == 0:
 			frames[same] = frame
-		} else if same >= 0 {
+		case same >= 0:
 			frames[same].Code = cmp.Or(frames[same].Code, frame.Code)
-		} else if same < 0 && (len(frames) < maxFrames || !frame.Library && len(frames) < 2*maxFrames) {
+		case len(frames) < maxFrames || !frame.Library && len(frames) < 2*maxFrames:
 			frames = append(frames, frame)
 		}
 	}
-	for _, frame := range frames {
-		language = cmp.Or(language, languageOf(frame.Path))
+	return frames
+}
+
+// buildFolder returns the folder that make had entered when it printed a block, or "".
+func (d *document) buildFolder(b *block) string {
+	left := 0
+	for _, l := range slices.Backward(d.lines[b.step.start:b.start]) {
+		if !strings.HasPrefix(l.text, "make") && !strings.HasPrefix(l.text, "gmake") {
+			continue
+		}
+		if strings.Contains(l.text, ": Leaving directory ") {
+			left++
+		} else if _, folder, ok := strings.Cut(l.text, ": Entering directory "); ok {
+			if left--; left < 0 {
+				return strings.Trim(folder, "`'")
+			}
+		}
 	}
-	return frames, language
+	return ""
 }
 
 func (d *document) frameOn(i, end int) (pipeline.Frame, *signal) {

@@ -47,12 +47,6 @@ func prefixed(prefix, log string) string {
 	return text.String()
 }
 
-// lineOf numbers the first line that holds a text.
-func lineOf(log, text string) int {
-	before, _, _ := strings.Cut(log, text)
-	return strings.Count(before, "\n") + 1
-}
-
 const traceback = `Traceback (most recent call last):
   File "/home/user/project/app.py", line 9, in <module>
     main()

@@ -191,3 +191,11 @@ fix_explanation = "Balance it."
 		t.Errorf("got%s", summarize(got))
 	}
 }
+
+func TestAReportedCaseIsOneBlock(t *testing.T) {
+	log := "\n\nassert 2 == 3\n\ndef test_sum():\n>       assert total() == 3\nE       assert 2 == 3\n\ntest_cart.py:4: AssertionError\n"
+	got := scanWith(t, strings.NewReader(log), logscan.Options{Failed: true, Case: "test_sum", MaxFailures: 1}).Failures
+	if len(got) != 1 || got[0].Test != "test_sum" || got[0].LineNumber != 4 || got[0].Pattern.Category != rules.TestFailure {
+		t.Errorf("got%s", summarize(got))
+	}
+}

@@ -22,6 +22,8 @@ type Options struct {
 	// Failed says that the command is known to have failed, so the log's best lines are a failure whatever they say.
 	Failed      bool
 	MaxFailures int
+	// Case names the test when the whole log is the report of its failure.
+	Case string
 	// Among is the number of logs in the run, which share the work of a close reading.
 	Among int
 	// Baseline makes the lines that a passing run also printed count for less.

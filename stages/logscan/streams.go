@@ -32,7 +32,7 @@ func (l *line) isBuildStatus() bool { return len(l.text) > 1 && l.text[0] == '#'
 // muteFinished hides the output of the BuildKit steps that passed, or that another's failure cancelled.
 func muteFinished(run []line) {
 	var finished uint32
-	for i := len(run) - 1; i >= 0; i-- {
+	for i := range slices.Backward(run) {
 		l := &run[i]
 		if l.isBuildStatus() && (strings.Contains(l.text, " DONE ") || strings.HasSuffix(l.text, " CANCELED")) {
 			finished = l.stream
