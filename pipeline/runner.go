@@ -245,6 +245,9 @@ func (r *Runner) stage(ctx context.Context, step *Step, at cursor) Result {
 		case a := <-answers:
 			switch {
 			case a.err == nil:
+				if slices.Contains(step.Stage.Gives, FailuresValue) && len(at.Logs) > 0 {
+					at.scanned.Store(true)
+				}
 				return a.result
 			case ctx.Err() != nil && (step.Stage.Effect == Reads || errors.Is(a.err, ctx.Err()) || errors.Is(a.err, context.Cause(ctx))):
 				// Whoever set the deadline or was cancelled reports it, once. Ctrl-C also cuts a piped log short.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Run is the state of one pass through a flow. Each matrix cell has its own.
@@ -31,6 +32,12 @@ type Run struct {
 	errs    []error
 	missed  []string
 	broken  sync.Map // the items that a stage could not work on
+	scanned atomic.Bool
+}
+
+// Checked reports whether the run scanned a log, ran a command or applied a policy. If not, its status 0 is no pass.
+func (r *Run) Checked() bool {
+	return r.scanned.Load() || r.Policy != nil || slices.ContainsFunc(r.Logs, func(log Log) bool { return log.Exited != nil })
 }
 
 // Errors lists what kept stages from working, a cancellation included.

@@ -11,7 +11,8 @@ import (
 
 // Closest finds the choice that a wrong word most likely meant.
 func Closest[T ~string](word string, choices []T) (closest T, found bool) {
-	least := utf8.RuneCountInString(word)/3 + 2
+	length := utf8.RuneCountInString(word)
+	least := min(length/3+2, length)
 	for _, choice := range choices {
 		if d := levenshtein.ComputeDistance(strings.ToLower(word), strings.ToLower(string(choice))); d < least && choice != "" {
 			closest, least = choice, d

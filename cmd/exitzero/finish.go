@@ -44,7 +44,7 @@ func (a *app) finish(ctx context.Context, env *stages.Env, flags *runFlags, flow
 
 // collect makes one report of all cells, in which a cause that several share stands once.
 func collect(runs []*pipeline.Run) render.Report {
-	report := render.Report{Version: version, SummaryPath: os.Getenv("GITHUB_STEP_SUMMARY")}
+	report := render.Report{Version: version, Unchecked: !slices.ContainsFunc(runs, (*pipeline.Run).Checked), SummaryPath: os.Getenv("GITHUB_STEP_SUMMARY")}
 	var cells []string
 	for _, run := range runs {
 		code, failures := run.FinalCode(), run.AllFailures()
@@ -57,7 +57,7 @@ func collect(runs []*pipeline.Run) render.Report {
 			continue
 		}
 		cells = append(cells, run.Cell.String())
-		report.Cells = append(report.Cells, render.CellResult{Cell: run.Cell, ExitCode: code, Failures: failures})
+		report.Cells = append(report.Cells, render.CellResult{Cell: run.Cell, ExitCode: code, Failures: failures, Unchecked: !run.Checked()})
 		for _, failure := range failures {
 			failure.Logs = []string{run.Cell.String()}
 		}
@@ -95,29 +95,29 @@ func (a *app) show(env *stages.Env, flags *runFlags, report render.Report, runs 
 			}
 		}
 	}
+	var err error
 	switch {
 	case report.Receipt != nil:
 		return a.showReceipt(flags.format, report)
 	case env.Machine:
-		return render.Write(a.Stdout, render.Format(flags.format), report)
-	}
-	screen := render.ScreenOf(a.Stderr)
-	text := screen.Cards(report.Failures)
-	if len(report.Cells) > 0 {
-		text += "\n" + screen.Grid(report.Cells)
-	}
-	_, _ = io.WriteString(a.Stderr, text) // with stderr closed, the status still tells
-	for _, run := range runs {
-		for _, missed := range run.Missed() {
-			if len(report.Cells) == 0 {
-				env.Say("%s.", missed)
-			}
+		err = render.Write(a.Stdout, render.Format(flags.format), report)
+	default:
+		screen := render.ScreenOf(a.Stderr)
+		_, _ = io.WriteString(a.Stderr, screen.Cards(report.Failures)) // with stderr closed, the status still tells
+		if len(report.Cells) > 0 {
+			_, _ = io.WriteString(a.Stderr, "\n"+screen.Grid(report.Cells))
 		}
 	}
-	if text == "" && report.ExitCode == 0 && len(env.Command) == 0 {
-		env.Say("nothing failed.")
+	if len(report.Cells) > 0 {
+		return err
 	}
-	return nil
+	for _, missed := range runs[0].Missed() {
+		env.Say("%s.", missed)
+	}
+	if len(report.Failures) == 0 && report.ExitCode == 0 && (report.Unchecked || !env.Machine && len(env.Command) == 0) {
+		env.Say("%s.", report.Headline())
+	}
+	return err
 }
 
 func record(env *stages.Env, flow *pipeline.Flow, report render.Report) {

@@ -2,6 +2,8 @@ package main
 
 import (
 	"errors"
+	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -55,6 +57,16 @@ func (f *runFlags) registerInput(cmd *cobra.Command) {
 	flags.StringVar(&f.options.Baseline, "baseline", "", "the `log` of a passing run, whose lines count for less")
 	flags.BoolVar(&f.cacheStats, "cache-stats", false, "describe the diagnosis cache")
 	flags.BoolVar(&f.cacheClear, "cache-clear", false, "empty the diagnosis cache")
+}
+
+// addFiles takes the further names that a shell makes of "--file logs/*.txt".
+func (f *runFlags) addFiles(names []string) bool {
+	missing := func(name string) bool { _, err := os.Stat(name); return err != nil }
+	if len(f.options.Files) == 0 || slices.ContainsFunc(names, missing) {
+		return false
+	}
+	f.options.Files = append(f.options.Files, names...)
+	return true
 }
 
 func formatNames() []string {

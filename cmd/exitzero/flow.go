@@ -23,6 +23,13 @@ func (a *app) flowCommand() *cobra.Command {
 // unboundStages declares the stages, for commands that load a flow and do not run it.
 func unboundStages() []pipeline.Stage { return new(stages.Env).Stages() }
 
+func oneFlow(cmd *cobra.Command, args []string) error {
+	if len(args) != 1 {
+		return fmt.Errorf("%s takes one flow: a file, or one of %s", cmd.Name(), strings.Join(flows.Names(), ", "))
+	}
+	return nil
+}
+
 func loadFlow(name string) (flowSource, *pipeline.Flow, error) {
 	source, err := findFlow(name)
 	if err != nil {
@@ -87,7 +94,7 @@ func (a *app) flowShowCommand() *cobra.Command {
 	var format string
 	var tree, mermaid bool
 	cmd := &cobra.Command{
-		Use: "show FLOW", Short: "Print a flow to copy and edit, or draw it", Args: cobra.ExactArgs(1), ValidArgsFunction: completeFlows,
+		Use: "show FLOW", Short: "Print a flow to copy and edit, or draw it", Args: oneFlow, ValidArgsFunction: completeFlows,
 		Example: "  exitzero flow show diagnose > my-flow.yaml\n  exitzero flow show check --format mermaid",
 		RunE: func(_ *cobra.Command, args []string) error {
 			source, flow, err := loadFlow(args[0])

@@ -67,7 +67,11 @@ func (s flowSource) checksPolicy() bool {
 		return false
 	}
 	flow, err := pipeline.Load(s.name, s.text, unboundStages())
-	return err == nil && flow.Uses(func(stage pipeline.Stage) bool { return stage.Name == "policy" })
+	return err == nil && usesStage(flow, "policy")
+}
+
+func usesStage(flow *pipeline.Flow, name string) bool {
+	return flow.Uses(func(stage pipeline.Stage) bool { return stage.Name == name })
 }
 
 // approve lets a flow file run its own commands and send its own messages only with the user's consent.

@@ -22,6 +22,9 @@ func (a *app) historyCommand() *cobra.Command {
 		Use: "history", Short: "List past runs, newest first", Args: cobra.NoArgs,
 		Example: "  exitzero history --limit 5\n  exitzero history --json",
 		RunE: func(*cobra.Command, []string) error {
+			if limit < 1 {
+				return errors.New("--limit must be 1 or more")
+			}
 			env, err := a.open(stages.Options{})
 			if err != nil {
 				return err

@@ -16,7 +16,7 @@ func (a *app) matrixCommand() *cobra.Command {
 	var format string
 	var choices []string
 	cmd := &cobra.Command{
-		Use: "matrix FLOW", Short: "Print a flow's matrix as the job matrix of a CI service", Args: cobra.ExactArgs(1),
+		Use: "matrix FLOW", Short: "Print a flow's matrix as the job matrix of a CI service", Args: oneFlow,
 		Example: "  exitzero matrix ci.yaml --format github\n  exitzero matrix ci.yaml --format gitlab",
 		RunE: func(_ *cobra.Command, args []string) error {
 			_, flow, err := loadFlow(args[0])

@@ -34,13 +34,14 @@ func (a *app) rootCommand() *cobra.Command {
 		Example: "  pytest 2>&1 | exitzero\n  exitzero --file build.log --json\n  exitzero -- go test ./...",
 		Version: version, SilenceErrors: true, SilenceUsage: true,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if own, _ := splitAtDash(cmd, args); len(own) > 0 {
+			if own, _ := splitAtDash(cmd, args); len(own) > 0 && !flags.addFiles(own) {
 				return unknownCommand(cmd, own[0])
 			}
 			return nil
 		},
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.runFlow(cmd, flags, builtinFlow("diagnose"), args)
+			_, command := splitAtDash(cmd, args)
+			return a.runFlow(cmd, flags, builtinFlow("diagnose"), command)
 		},
 	}
 	root.SetIn(a.Stdin)

@@ -59,7 +59,7 @@ func (a *app) rulesCommand() *cobra.Command {
 		if explain.Flags().Changed("command") {
 			return a.explain(g.Check(command, ".").Decision)
 		}
-		return a.explain(g.Rules.Decide(rules.PathKind, rules.FactsOfPath(path)))
+		return a.explain(g.CheckPath(path))
 	})
 	explain.Flags().StringVar(&command, "command", "", "a fix command")
 	explain.Flags().StringVar(&path, "path", "", "a file that a fix would change, relative to the root")

@@ -21,7 +21,7 @@ func (a *app) runCommand() *cobra.Command {
 		ValidArgsFunction: completeFlows,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			own, command := splitAtDash(cmd, args)
-			if len(own) != 1 {
+			if len(own) == 0 || len(own) > 1 && !flags.addFiles(own[1:]) {
 				return errors.New(`run takes one flow, and any command after --; "exitzero flow list" names the built-in flows`)
 			}
 			source, err := findFlow(own[0])
@@ -62,6 +62,9 @@ func (a *app) runFlow(cmd *cobra.Command, flags *runFlags, source flowSource, co
 	flow, err := source.load(env)
 	if err != nil {
 		return err
+	}
+	if len(options.Files)+len(command) > 0 && !usesStage(flow, "read") {
+		return fmt.Errorf(`%s has no "read" step, so it takes neither --file nor a command`, flow.Name)
 	}
 	if err := errors.Join(flow.Pick(flags.matrix), a.checkSetUp(env)); err != nil {
 		return err

@@ -125,8 +125,7 @@ func (g Guard) inspect(facts *rules.CommandFacts, value, dir string) {
 		if info, err := g.Tree.Stat(name); err == nil && info.IsDir() {
 			name += "/_"
 		}
-		facts.Protected = facts.Protected || worktree.IsCredential(name) ||
-			g.Rules.Decide(rules.PathKind, rules.FactsOfPath(name)).Verdict != rules.Allow
+		facts.Protected = facts.Protected || g.CheckPath(name).Verdict != rules.Allow
 	}
 }
 

@@ -46,6 +46,18 @@ func (g Guard) CheckArgv(argv []string, dir string) Command {
 	return Command{Argv: argv, Decision: g.Rules.Decide(rules.CommandKind, facts), Facts: facts, Install: g.install(call, facts, dir)}
 }
 
+// CheckPath judges a file that a fix would change, named from the root.
+func (g Guard) CheckPath(path string) rules.Decision {
+	name, outside := g.place(path, ".")
+	switch {
+	case outside:
+		return rules.Decision{Verdict: rules.Deny, Rule: "outside-root", Why: "It is outside the project's root."}
+	case worktree.IsCredential(name):
+		return rules.Decision{Verdict: rules.Deny, Rule: "credential", Why: "It may hold credentials."}
+	}
+	return g.Rules.Decide(rules.PathKind, rules.FactsOfPath(name))
+}
+
 // Forbids applies only the deny rules, to a step of a trusted flow and to the commands that it wraps.
 func (g Guard) Forbids(argv []string, dir string) (rules.Decision, bool) {
 	for _, inner := range wrapped(argv) {

@@ -110,6 +110,17 @@ func TestAFlowStepMeetsOnlyTheDenyRules(t *testing.T) {
 	}
 }
 
+func TestPaths(t *testing.T) {
+	g := newGuard(t)
+	for path, want := range map[string]string{
+		"src/new.py": "path-ordinary", "../x": "outside-root", "link/x": "outside-root", ".env": "credential", "a/../vendor/a.go": "path-vendored",
+	} {
+		if got := g.CheckPath(path); got.Rule != want {
+			t.Errorf("%q got %+v", path, got)
+		}
+	}
+}
+
 func FuzzCheck(f *testing.F) {
 	g := newGuard(f)
 	f.Add(`pytest -k "a b" 'c'\ d`)

@@ -2,6 +2,7 @@
 package input
 
 import (
+	"bufio"
 	"bytes"
 	"errors"
 	"fmt"
@@ -120,7 +121,7 @@ func unreadable(name string, err error) error {
 func logsOf(path string, named bool, stdin func() (io.Reader, error)) ([]pipeline.Log, error) {
 	if path == Stdin {
 		reader, err := stdin()
-		return []pipeline.Log{{Name: Stdin, Open: func() (io.ReadCloser, error) { return io.NopCloser(reader), nil }}}, err
+		return []pipeline.Log{{Name: Stdin, Open: func() (io.ReadCloser, error) { return openStream(reader) }}}, err
 	}
 	log := pipeline.Log{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
@@ -130,7 +131,7 @@ func logsOf(path string, named bool, stdin func() (io.Reader, error)) ([]pipelin
 	switch {
 	case err != nil:
 		return nil, unreadable(path, err)
-	case bytes.HasPrefix(start, []byte("PK\x03\x04")):
+	case packing(start) == "zip":
 		return zipLogs(path)
 	}
 	return classify(log, start, named)
@@ -140,10 +141,32 @@ func classify(log pipeline.Log, start []byte, named bool) ([]pipeline.Log, error
 	switch {
 	case len(start) < startSize && len(bytes.TrimSpace(start)) == 0 && !named:
 		return nil, nil
+	case packing(start) != "" && (named || strings.Contains(log.Name, ".log.")):
+		return nil, fmt.Errorf("%s is packed with %s; unpack it first", log.Name, packing(start))
+	case packing(start) != "":
+		return nil, nil
 	case isJUnit(start):
 		return junitLogs(log)
 	}
 	return []pipeline.Log{log}, nil
+}
+
+// packing names the archiver of a file that, read as a log, would seem to show no failure.
+func packing(start []byte) string {
+	for name, magic := range map[string]string{"zip": "PK\x03\x04", "xz": "\xfd7zX", "zstd": "\x28\xb5\x2f\xfd", "bzip2": "BZh9", "7z": "7z\xbc\xaf"} {
+		if bytes.HasPrefix(start, []byte(magic)) {
+			return name
+		}
+	}
+	return ""
+}
+
+func openStream(r io.Reader) (io.ReadCloser, error) {
+	stream := bufio.NewReader(r)
+	if start, _ := stream.Peek(4); packing(start) != "" { // a read error comes again
+		return nil, fmt.Errorf("it is packed with %s; unpack it first, or name a zip with --file", packing(start))
+	}
+	return io.NopCloser(stream), nil
 }
 
 const startSize = 2048

@@ -91,3 +91,16 @@ func TestTheTextOfAFailedCase(t *testing.T) {
 		}
 	}
 }
+
+func TestAPackedLogIsNoPass(t *testing.T) {
+	t.Chdir(testkit.Project(t, map[string]string{"l/a.log": "a", "l/cache.tar.xz": "\xfd7zXZ", "b.log.zst": "\x28\xb5\x2f\xfd"}))
+	if got := namesOf(t, "l"); !slices.Equal(got, []string{"l/a.log"}) {
+		t.Errorf("got %q", got)
+	}
+	if _, err := Logs([]string{"b.*"}, nil); err == nil || !strings.Contains(err.Error(), "packed with zstd") {
+		t.Errorf("got %v", err)
+	}
+	if _, err := openStream(strings.NewReader("PK\x03\x04")); err == nil {
+		t.Error("a piped zip was taken for a log")
+	}
+}

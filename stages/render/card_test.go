@@ -70,3 +70,11 @@ func TestACardSeenInAQuestionIsNotRepeated(t *testing.T) {
 		t.Errorf("a later fix is not shown: %s", out)
 	}
 }
+
+func TestTheSpinnerStaysOnItsLine(t *testing.T) {
+	var out strings.Builder
+	_, _ = sameLine{&out}.Write([]byte("\x1b[A\x1b[K[<#>] slice\n"))
+	if out.String() != clearLine+"[<#>] slice " {
+		t.Errorf("got %q", out.String())
+	}
+}

@@ -95,6 +95,8 @@ func junitCases(report Report) []junitCase {
 		testCase := junitCase{Name: cell.Name(), Class: "matrix"}
 		if cell.ExitCode != 0 {
 			testCase.Failure = &junitProblem{Message: cell.Verdict(), Type: "matrix"}
+		} else if cell.Unchecked {
+			testCase.Skipped = &struct{}{}
 		}
 		cases = append(cases, testCase)
 	}

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"io"
 	"os"
+	"strings"
 	"sync"
 	"time"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/jedib0t/go-pretty/v6/progress"
-	"github.com/jedib0t/go-pretty/v6/text"
 
 	"exitzero/pipeline"
 )
@@ -81,7 +82,7 @@ func (p *Progress) show() {
 		return
 	}
 	p.tracker, p.writer, p.stopped = &progress.Tracker{Message: p.message(), RemoveOnCompletion: true}, progress.NewWriter(), make(chan struct{})
-	p.writer.SetOutputWriter(lineStart{p.out})
+	p.writer.SetOutputWriter(sameLine{p.out})
 	p.writer.SetTrackerLength(7)
 	p.writer.SetUpdateFrequency(100 * time.Millisecond)
 	style := p.writer.Style()
@@ -94,11 +95,14 @@ func (p *Progress) show() {
 	}
 }
 
-// lineStart draws each frame from the left edge, wherever an echoed key such as ^C has left the cursor.
-type lineStart struct{ io.Writer }
+// sameLine redraws the cursor's own line. Moving up a line would erase what an earlier command in the
+// pipe has just written to the terminal.
+type sameLine struct{ io.Writer }
 
-func (w lineStart) Write(frame []byte) (int, error) {
-	_, err := io.WriteString(w.Writer, "\r"+text.EraseLine.Sprint()+string(frame))
+const clearLine = "\r\x1b[K"
+
+func (w sameLine) Write(frame []byte) (int, error) {
+	_, err := io.WriteString(w.Writer, clearLine+strings.Trim(ansi.Strip(string(frame)), "\r\n")+" ")
 	return len(frame), err
 }
 
@@ -118,6 +122,7 @@ func (p *Progress) hide() {
 		p.tracker.MarkAsDone()
 		p.writer.Stop()
 		<-p.stopped
+		_, _ = io.WriteString(p.out, clearLine)
 	}
 	p.timer, p.tracker = nil, nil
 }

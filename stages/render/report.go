@@ -40,7 +40,9 @@ type Report struct {
 	Cells    []CellResult
 	// ExitCode is the run's status. A receipt's own takes its place.
 	ExitCode int
-	Version  string
+	// Unchecked says that every step that could have found a failure was skipped or missing.
+	Unchecked bool
+	Version   string
 	// Root is the absolute folder that paths are relative to, if known.
 	Root string
 	// SummaryPath is the file to which the github format appends the step summary, if any.
@@ -56,9 +58,10 @@ type TraceRow struct {
 
 // CellResult is how one cell of a matrix ended. Its failures are also among the report's.
 type CellResult struct {
-	Cell     pipeline.Cell
-	ExitCode int
-	Failures []*pipeline.Failure
+	Cell      pipeline.Cell
+	ExitCode  int
+	Failures  []*pipeline.Failure
+	Unchecked bool
 }
 
 // Name spells the cell's values on one line.
@@ -72,10 +75,13 @@ func (c CellResult) Name() string {
 
 // Verdict says in a word or two how the cell ended.
 func (c CellResult) Verdict() string {
-	if c.ExitCode == 0 {
-		return "passed"
+	switch {
+	case c.ExitCode != 0:
+		return fmt.Sprintf("failed (exit %d)", c.ExitCode)
+	case c.Unchecked:
+		return "skipped"
 	}
-	return fmt.Sprintf("failed (exit %d)", c.ExitCode)
+	return "passed"
 }
 
 // Write prints the report. Text quoted from logs, models and repositories is masked and stays text.
@@ -136,6 +142,8 @@ func (r Report) Headline() string {
 		parts = append(parts, fmt.Sprintf("%d failures", left))
 	case r.ExitCode != 0:
 		parts = append(parts, fmt.Sprintf("the run failed (exit %d)", r.ExitCode))
+	case r.Unchecked:
+		parts = append(parts, "nothing was checked")
 	}
 	if fixed > 0 {
 		parts = append(parts, fmt.Sprintf("%d fixed and proved", fixed))
