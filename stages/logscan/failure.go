@@ -94,10 +94,15 @@ func (d *document) isPeer(winner, b *block) bool {
 	case b.listed():
 		return b.signal == winner.signal || b.signal.is(report) && b.strength >= winner.strength-margin
 	}
+	if b.pattern != nil && b.pattern == winner.pattern && !winner.listed() && d.namesPlace(b) {
+		return true
+	}
 	recognised := b.pattern != nil && b.pattern.Role == rules.Cause
 	alike := b.strength >= winner.strength || b.signal == winner.signal && b.signal.Explanation != ""
 	return recognised && alike && !winner.listed() && b.score > winner.score-margin
 }
+
+func (d *document) namesPlace(b *block) bool { return d.signalOn(&d.lines[b.cause], frameTable) != nil }
 
 // sameCause reports whether b repeats or sums up a.
 func sameCause(a, b *pipeline.Failure) bool {
@@ -115,8 +120,12 @@ func sameCause(a, b *pipeline.Failure) bool {
 	if a.FilePath == "" || b.FilePath == "" {
 		return a.Test == b.Test && a.Test != "" || (a.Test == "" || b.Test == "") && (sameText || sameStory)
 	}
-	sameFile := strings.HasSuffix(a.FilePath, b.FilePath) || strings.HasSuffix(b.FilePath, a.FilePath)
+	sameFile := endsInPath(a.FilePath, b.FilePath) || endsInPath(b.FilePath, a.FilePath)
 	return sameFile && a.LineNumber == b.LineNumber && (sameText || sameStory || a.Test != "" && a.Test == b.Test)
+}
+
+func endsInPath(long, short string) bool {
+	return strings.HasSuffix("/"+long, "/"+strings.TrimPrefix(short, "./"))
 }
 
 // inCode reports whether each place with this kind of failure needs a change of its own.
