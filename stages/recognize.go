@@ -137,3 +137,12 @@ func linesAround(log pipeline.Log, f *pipeline.Failure) []pipeline.Line {
 	}
 	return slices.SortedFunc(slices.Values(f.Excerpt), func(a, b pipeline.Line) int { return a.Number - b.Number })
 }
+
+// importLine gives the line of a file that imports what a failure could not find, or 0.
+func (e *Env) importLine(f *pipeline.Failure, name string) int {
+	if f.Pattern == nil || f.Pattern.Fix != "node-import" {
+		return 0
+	}
+	content, _ := e.Tree.ReadFile(name) // a file that cannot be read has no such line
+	return fixer.ImportLine(name, content, f.Captures)
+}

@@ -5,6 +5,9 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"exitzero/rules"
+	"exitzero/stages/deps"
 )
 
 // nodeImport corrects a relative import, or installs the package of a bare one.
@@ -19,13 +22,14 @@ func (j *job) nodeImport() *Fix {
 	}
 	// Node's ES loader reports the resolved path, and tsc's extension errors only the line. Both want whole names.
 	wholeNames := !strings.HasPrefix(module, ".")
-	importer := path.Dir(strings.ReplaceAll(strings.TrimPrefix(j.capture("file"), "file://"), `\`, "/"))
 	var edits []edit
 	var old, corrected string
-	for _, span := range f.relativeImports() {
+	for _, span := range f.imports() {
 		specifier := f.text[span[0]:span[1]]
-		reported := specifier == module || path.Join(importer, specifier) == path.Clean(module) ||
-			module == "" && f.lineAt(span[0]) == j.Failure.LineNumber
+		if !re(`^\.\.?/`).MatchString(specifier) {
+			continue
+		}
+		reported := isReported(specifier, j.Failure.Captures) || module == "" && f.lineAt(span[0]) == j.Failure.LineNumber
 		if right := j.rightSpecifier(path.Dir(f.path), specifier, wholeNames); right != "" && right != specifier && (reported || wholeNames) {
 			edits = append(edits, edit{span[0], span[1], right})
 			if reported {
@@ -40,10 +44,29 @@ func (j *job) nodeImport() *Fix {
 		because(f.path, "it imports %s, and the only such file is %s", old, corrected)
 }
 
-// relativeImports gives the spans of a module's relative specifiers.
-func (f *file) relativeImports() [][]int {
+// ImportLine finds the import that a failure's captures report, as Node names only its file. It is 0 if there is none.
+func ImportLine(name string, content []byte, captures rules.Captures) int {
+	f := newFile(name, string(content))
+	for _, span := range f.imports() {
+		if isReported(f.text[span[0]:span[1]], captures) {
+			return f.lineAt(span[0])
+		}
+	}
+	return 0
+}
+
+// isReported reports whether a specifier is the captured module, lies in that package, or resolves to that path.
+func isReported(specifier string, captures rules.Captures) bool {
+	slashed := strings.NewReplacer(`\`, "/", "file://", "")
+	module, importer := slashed.Replace(captures["module"]), slashed.Replace(captures["file"])
+	return module != "" && (specifier == module || deps.NodePackage(specifier) == module ||
+		path.Join(path.Dir(importer), specifier) == path.Clean(module))
+}
+
+// imports gives the spans of a module's specifiers.
+func (f *file) imports() [][]int {
 	var spans [][]int
-	for _, found := range re(`\b(?:from|import|require|mock)\s*\(?\s*["'](\.\.?/[^"'\n]*)["']`).FindAllStringSubmatchIndex(f.text, -1) {
+	for _, found := range re(`\b(?:from|import|require|mock)\s*\(?\s*["']([^"'\n]+)["']`).FindAllStringSubmatchIndex(f.text, -1) {
 		if f.code()[found[0]] != ' ' {
 			spans = append(spans, found[2:4])
 		}
