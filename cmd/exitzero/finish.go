@@ -39,6 +39,10 @@ func (a *app) finish(ctx context.Context, env *stages.Env, flags *runFlags, flow
 	for _, problem := range problems {
 		a.complain(problem)
 	}
+	notTheSignal := func(err error) bool { return !errors.Is(err, context.Cause(ctx)) && !errors.Is(err, ctx.Err()) }
+	if ctx.Err() != nil && slices.ContainsFunc(problems, notTheSignal) {
+		return firmStatus{2} // such as a failed restore, which matters more than the signal
+	}
 	return statusError(report.ExitCode)
 }
 

@@ -23,6 +23,9 @@ type exitStatus int
 
 func (s exitStatus) Error() string { return fmt.Sprintf("exit status %d", int(s)) }
 
+// firmStatus is an exitStatus that stands even after a signal.
+type firmStatus struct{ exitStatus }
+
 // statusError is nil for status 0.
 func statusError(code int) error {
 	if code == 0 {
@@ -44,6 +47,9 @@ func run() int {
 	a := &app{Streams: stages.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}}
 	ctx := cancelOnSignal()
 	err := a.rootCommand().ExecuteContext(ctx)
+	if firm, ok := errors.AsType[firmStatus](err); ok {
+		return int(firm.exitStatus)
+	}
 	status, silent := errors.AsType[exitStatus](err)
 	if err != nil && !silent {
 		a.complain(err)

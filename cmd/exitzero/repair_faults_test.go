@@ -272,7 +272,7 @@ func BenchmarkFixOverhead(b *testing.B) {
 
 func TestTheCommandAnswersASignalWithItsOwnStatus(t *testing.T) {
 	for name, signal := range map[string]syscall.Signal{"INT": syscall.SIGINT, "TERM": syscall.SIGTERM, "HUP": syscall.SIGHUP, "USR1": syscall.SIGUSR1} {
-		for _, status := range []int{0, 42} {
+		for _, status := range []int{0, 2, 42} {
 			p := newFaultyProject(t)
 			script := fmt.Sprintf("trap 'echo handled; exit %d' %s; kill -%d $PPID; while :; do sleep 0.01; done", status, name, signal)
 			p.expect(p.exitzero("--offline", "--", "sh", "-c", script), status, "handled")

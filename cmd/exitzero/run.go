@@ -75,7 +75,7 @@ func (a *app) runFlow(cmd *cobra.Command, flags *runFlags, source flowSource, co
 	runner, trace := a.newRunner(env, flags.trace)
 	runs := runner.RunMatrix(cmd.Context(), flow)
 	if code, answeredSignal := env.WrappedStatus(); answeredSignal {
-		return statusError(code)
+		return firmStatus{exitStatus(code)}
 	}
 	return a.finish(cmd.Context(), env, flags, flow, runs, trace)
 }

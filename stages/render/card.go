@@ -76,7 +76,7 @@ func (s Screen) title(f *pipeline.Failure, counter string) string {
 func (s Screen) body(f *pipeline.Failure) (out string) {
 	d := f.Diagnosis
 	if len(f.Logs) > 1 || f.Shared != "" {
-		out += s.wrap(Jobs(f), "  ")
+		out += s.wrap(jobs(f), "  ")
 	}
 	if len(f.Sources) > 0 && f.LineNumber > 0 {
 		near := func(line pipeline.Line) bool {
@@ -88,8 +88,11 @@ func (s Screen) body(f *pipeline.Failure) (out string) {
 	return out + s.section("What went wrong", d.PlainEnglish) + s.section("How to fix it", d.FixExplanation) + s.fix(d)
 }
 
-// Jobs says in which logs a failure occurred, and what they share.
-func Jobs(f *pipeline.Failure) string {
+// jobs says in which logs a failure occurred, and what they share.
+func jobs(f *pipeline.Failure) string {
+	if len(f.Logs) == 1 {
+		return OneLine("Seen only in " + f.Logs[0])
+	}
 	names := strings.Join(f.Logs[:min(len(f.Logs), maxLogsNamed)], ", ")
 	if more := len(f.Logs) - maxLogsNamed; more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
@@ -108,7 +111,9 @@ func worthShowing(f *pipeline.Failure) func(pipeline.Line) bool {
 		most = logLinesUnknown
 	}
 	distance := func(line pipeline.Line) int { return max(line.Number-f.LogLine, f.LogLine-line.Number) }
-	lines := slices.DeleteFunc(slices.Clone(f.Excerpt), func(line pipeline.Line) bool { return strings.TrimSpace(line.Text) == "" })
+	lines := slices.DeleteFunc(slices.Clone(f.Excerpt), func(line pipeline.Line) bool {
+		return line.Number != f.LogLine && strings.Trim(line.Text, " \t-_=*") == "" // blank, or a rule
+	})
 	if len(f.Block) > 1 && most == logLinesKnown { // what surrounds a tool's whole message belongs to something else
 		lines = slices.DeleteFunc(lines, func(line pipeline.Line) bool { return line.Number != f.LogLine && !slices.Contains(f.Block, line) })
 	}

@@ -45,7 +45,7 @@ func gather(dir, root string, tracked func(string) bool) (*values, error) {
 		v.add(Shell, map[string]string{name: os.Getenv(name)})
 	}
 	projectFile := nearestFile(dir, root)
-	project, err := readFile(projectFile)
+	project, err := v.readFile(projectFile)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,7 @@ func gather(dir, root string, tracked func(string) bool) (*values, error) {
 	v.add(projectFile, project)
 	if folder, err := ConfigDir(); err == nil {
 		userFile := filepath.Join(folder, ".env")
-		user, err := readFile(userFile)
+		user, err := v.readFile(userFile)
 		if err != nil {
 			return nil, err
 		}
@@ -112,7 +112,7 @@ func isFile(path string) bool {
 }
 
 // readFile parses only our own lines, so that the project's other lines may have any syntax.
-func readFile(path string) (map[string]string, error) {
+func (v *values) readFile(path string) (map[string]string, error) {
 	if !isFile(path) {
 		return nil, nil
 	}
@@ -126,11 +126,15 @@ func readFile(path string) (map[string]string, error) {
 		if name = strings.ToUpper(strings.TrimSpace(name)); !slices.Contains(Names, name) {
 			continue
 		}
-		parsed, err := godotenv.Unmarshal(name + "=" + value)
-		if err != nil { // its text could hold the key
+		parsed, err := godotenv.Unmarshal("HOME='~'\n" + name + "=" + value) // a path's ~ is expanded later
+		if err != nil {                                                      // its text could hold the key
 			return nil, rules.Problem{File: path, Line: i + 1, Message: "cannot read the value of " + name + "; check its quotes"}
 		}
-		found[name] = parsed[name]
+		if !strings.Contains(strings.ReplaceAll(value, "${HOME}", ""), "${") {
+			found[name] = parsed[name]
+		} else if name != OpenRouterKey { // which may be the project's own, and none of our business
+			v.ignore(name, path, "of other variables, only ${HOME} is expanded")
+		}
 	}
 	return found, nil
 }

@@ -1,6 +1,7 @@
 package settings
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -63,5 +64,12 @@ func TestBadValuesAreNamed(t *testing.T) {
 		if _, err := load(t, map[string]string{name: value}, "", "", false); err == nil || !strings.Contains(err.Error(), name+" (from the shell)") {
 			t.Errorf("%s=%s: %v", name, value, err)
 		}
+	}
+}
+
+func TestOnlyHomeIsExpanded(t *testing.T) {
+	s, err := load(t, nil, "EXITZERO_CACHE_PATH=${HOME}/c.json\rOLLAMA_HOST=${HOST}:11434\r", "", false)
+	if home, _ := os.UserHomeDir(); err != nil || s.CachePath != filepath.Join(home, "c.json") || s.OllamaHost != "" || len(s.Ignored) != 1 {
+		t.Errorf("got %+v, %v", s, err)
 	}
 }
