@@ -155,7 +155,7 @@ func (c *fileCheck) rule(at place, rule *Rule) {
 	c.record(at, rule.ID, nil)
 	if rule.When == "" {
 		c.report(at, 0, errors.New("\"when\" is missing; write when = 'true' for a rule that always applies"))
-	} else if err := rule.compile(); err != nil {
+	} else if _, err := rule.check(); err != nil {
 		c.report(at.with("when"), err.Offset, err)
 	}
 	switch {

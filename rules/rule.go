@@ -85,22 +85,25 @@ type Rule struct {
 	Kind   Kind   `toml:"-"`
 	Origin Origin `toml:"-"`
 
-	once      sync.Once
-	condition *Condition
-	broken    *ConditionError
+	once sync.Once
+	test test
 }
 
-func (r *Rule) compile() *ConditionError {
-	r.once.Do(func() { r.condition, r.broken = Compile(r.When, r.Kind.Facts(), nil) })
-	return r.broken
-}
+// check compiles the expression against its kind's facts.
+func (r *Rule) check() (*Condition, *ConditionError) { return Compile(r.When, r.Kind.Facts(), nil) }
 
 // Matches evaluates the rule's expression.
 func (r *Rule) Matches(facts any) (bool, error) {
-	if err := r.compile(); err != nil {
-		return false, err
-	}
-	return r.condition.Holds(facts)
+	r.once.Do(func() {
+		if r.Origin.Layer == BuiltIn {
+			r.test = compileLazily(r.When)
+		} else if condition, err := r.check(); err == nil {
+			r.test = condition.Holds
+		} else {
+			r.test = func(any) (bool, error) { return false, err }
+		}
+	})
+	return r.test(facts)
 }
 
 // Decision is the result of judging some facts.

@@ -44,6 +44,7 @@ func (i interruption) Error() string {
 func main() { os.Exit(run()) }
 
 func run() int {
+	deferFirstCollection()
 	a := &app{Streams: stages.Streams{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}}
 	ctx := cancelOnSignal()
 	err := a.rootCommand().ExecuteContext(ctx)
