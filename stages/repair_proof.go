@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"syscall"
 	"time"
 
 	"exitzero/pipeline"
@@ -24,8 +25,10 @@ func (e *Env) runWrapped(ctx context.Context, st *pipeline.State) error {
 		return err
 	}
 	st.Logs, st.ExitCode = []pipeline.Log{log}, log.Exited.ExitCode
-	if errors.Is(ctx.Err(), context.Canceled) && st.Cell == nil {
+	brokenPipe := log.Exited.OutputClosed && log.Exited.ExitCode == 128+int(syscall.SIGPIPE) // as under "| head"
+	if (brokenPipe || errors.Is(ctx.Err(), context.Canceled)) && st.Cell == nil {
 		e.repair.signalled.Store(log.Exited)
+		st.Logs = nil
 	}
 	if st.Proof == nil {
 		st.Proof, err = e.proofOf(command, log.Exited)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"exitzero/flows"
@@ -24,13 +25,12 @@ func standIn(env *Env, model pipeline.Stage, proposals []proposal) pipeline.Stag
 		Turns int `yaml:"max_turns"`
 		Calls int `yaml:"max_tool_calls"`
 	}
-	used := make([]bool, len(proposals))
+	used := make([]atomic.Bool, len(proposals))
 	return pipeline.Define(model.Spec, settings{}, func(_ context.Context, st *pipeline.State, _ settings) (pipeline.Result, error) {
 		for i, p := range proposals {
-			if !strings.Contains(st.Failure.Cause, p.cause) || used[i] {
+			if !strings.Contains(st.Failure.Cause, p.cause) || used[i].Swap(true) {
 				continue
 			}
-			used[i] = true
 			before, _ := env.Tree.ReadFile(p.file)
 			st.Failure.Diagnosis = pipeline.Diagnosis{
 				Category: rules.RealBug, Confidence: rules.High, Verification: pipeline.Supported, Author: pipeline.ByPrimaryModel,
@@ -139,6 +139,16 @@ func TestOnlyACleanCureOutlivesAFailingRun(t *testing.T) {
 	}
 	files["calc.py"] = strings.Replace(files["calc.py"], "a - b", "a + b", 1)
 	expectFiles(t, env, files)
+}
+
+func TestPatchesToNeighbouringLinesBothApply(t *testing.T) {
+	testkit.Need(t, "python3")
+	files := map[string]string{
+		"calc.py":      wrongSum + "ONE = 2\n",
+		"test_calc.py": strings.Replace(sumTests, "import add", "import add, ONE", 1) + "\n    def test_one(self):\n        self.assertEqual(ONE, 1)\n",
+	}
+	env, _ := diagnoseWith(t, files, "python3 -m unittest", []proposal{{"!= 5", "calc.py", "a - b", "a + b"}, {"!= 1", "calc.py", "= 2", "= 1"}})
+	expectFiles(t, env, map[string]string{"calc.py": "def add(a, b):\n    return a + b\nONE = 1\n"})
 }
 
 // diagnoseWith runs the built-in flow with --yes.

@@ -224,6 +224,19 @@ func TestAClosedPipeLeavesNoHalfFix(t *testing.T) {
 	p.expectUntouched()
 }
 
+func TestAReaderThatLeavesIsNoFailure(t *testing.T) {
+	p := newFaultyProject(t)
+	pipeline := func(script string) *exec.Cmd {
+		cmd := p.exitzero()
+		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", script}
+		return cmd
+	}
+	if out := p.expect(pipeline(`{ exitzero --offline -- yes; echo $? >&2; } | head -n 1 >/dev/null`), 0, ""); out != "141\n" {
+		t.Errorf("got %q", out)
+	}
+	p.expect(pipeline(`THEN='seq 200000' exitzero --offline -- sh build.sh | head -n 1`), 0, "Fixed")
+}
+
 func TestTheQuestionGoesToTheTerminalWhileTheLogIsPiped(t *testing.T) {
 	for answer, status := range map[string]int{"y\n": 0, "\n": 1} {
 		p := newFaultyProject(t)

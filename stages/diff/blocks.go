@@ -76,6 +76,21 @@ func (blocks Blocks) Overlaps(others Blocks) bool {
 	return false
 }
 
+// Merge makes two changes to one version together. It gives nil if they overlap.
+func Merge(base, one, other []byte) []byte {
+	ones, others := Compare(base, one), Compare(base, other)
+	if ones.Overlaps(others) {
+		return nil
+	}
+	all := slices.Concat(ones, others)
+	slices.SortFunc(all, func(a, b Block) int { return b.OldLine - a.OldLine })
+	lines := splitLines(string(base))
+	for _, b := range all {
+		lines = slices.Replace(lines, b.OldLine-1, b.OldLine-1+len(b.Removed), b.Added...)
+	}
+	return []byte(strings.Join(lines, ""))
+}
+
 func splitLines(text string) []string {
 	lines := strings.SplitAfter(text, "\n")
 	if lines[len(lines)-1] == "" {

@@ -17,7 +17,7 @@ const shutdownGrace = 5 * time.Second
 // Foreground runs the user's own command as a shell would: in our process group, with the terminal, with
 // no timeout and with signals passed on. It waits for the command's own status even after a signal.
 func Foreground(ctx context.Context, c Command) (pipeline.Log, error) {
-	return record(c, func(c Command) (pipeline.Execution, error) {
+	return record(c, true, func(c Command) (pipeline.Execution, error) {
 		signals := make(chan os.Signal, 4)
 		signal.Notify(signals, forwarded()...)
 		defer signal.Stop(signals)

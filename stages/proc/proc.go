@@ -67,7 +67,7 @@ const timeoutStatus = 124
 
 // Capture is Run with both output streams kept as one log, in bounded memory.
 func Capture(ctx context.Context, c Command) (pipeline.Log, error) {
-	return record(c, func(c Command) (pipeline.Execution, error) { return Run(ctx, c) })
+	return record(c, false, func(c Command) (pipeline.Execution, error) { return Run(ctx, c) })
 }
 
 // Git runs git in dir and returns its standard output, also when it fails.

@@ -19,15 +19,17 @@ const (
 	spoolBlock = 64 << 10
 )
 
-// record runs a command with its output copied into a spool.
-func record(c Command, run func(Command) (pipeline.Execution, error)) (pipeline.Log, error) {
+// record runs a command with its output copied into a spool. Only in the foreground does the command
+// learn that what shows its output has closed.
+func record(c Command, foreground bool, run func(Command) (pipeline.Execution, error)) (pipeline.Log, error) {
 	kept := &spool{}
-	stdout, stderr := &tee{spool: kept, shown: c.Stdout}, &tee{spool: kept, shown: c.Stderr}
+	stdout, stderr := &tee{spool: kept, shown: c.Stdout, foreground: foreground}, &tee{spool: kept, shown: c.Stderr, foreground: foreground}
 	if sameDestination(c.Stdout, c.Stderr) {
 		stderr = stdout
 	}
 	c.Stdout, c.Stderr = stdout, stderr
 	execution, err := run(c)
+	execution.OutputClosed = stdout.closed || stderr.closed
 	kept.add(stdout.partial)
 	if stderr != stdout && len(stderr.partial) > 0 {
 		if len(stdout.partial) > 0 {
@@ -43,6 +45,8 @@ type tee struct {
 	spool   *spool
 	shown   io.Writer
 	partial []byte
+
+	foreground, closed bool
 }
 
 func (t *tee) Write(p []byte) (int, error) {
@@ -55,10 +59,14 @@ func (t *tee) Write(p []byte) (int, error) {
 		t.partial = t.partial[:0]
 	}
 	t.partial = append(t.partial, p[end:]...)
-	if t.shown == nil {
+	if t.shown == nil || t.closed {
 		return len(p), nil
 	}
-	return t.shown.Write(p)
+	_, err := t.shown.Write(p)
+	if t.closed = err != nil; t.foreground {
+		return len(p), err
+	}
+	return len(p), nil
 }
 
 // spool keeps output. A full disk does not disturb the command; it is reported when the log is opened.

@@ -51,7 +51,14 @@ func (s *Session) examine(f *pipeline.Failure) *proposal {
 }
 
 func (s *Session) examinePatch(p *proposal) {
-	if p.plan, p.problem = s.Editor.Plan(p.patch); p.problem != nil {
+	p.plan, p.problem = s.Editor.Plan(p.patch)
+	// Another fix of this round may have changed or moved the lines around it.
+	if earlier := s.round.plans[p.patch]; earlier != nil && len(s.changes) > s.round.changes {
+		if plan, err := s.Editor.Replan(earlier); err == nil {
+			p.plan, p.problem = plan, nil
+		}
+	}
+	if p.problem != nil {
 		return
 	}
 	for _, edit := range p.plan {

@@ -83,6 +83,8 @@ type Session struct {
 type round struct {
 	failures []*pipeline.Failure
 	origins  map[*pipeline.Failure]*origin
+	// plans has the patches as they applied when the round began.
+	plans map[string]worktree.Plan
 	// changes counts the session's changes when the round began.
 	changes int
 	// abandoned says that another run has changed the tree since the output was made.
@@ -138,12 +140,13 @@ func (s *Session) enterRound() {
 	if len(patched) < 2 {
 		return
 	}
-	plans := make([]worktree.Plan, len(patched))
+	s.round.plans = map[string]worktree.Plan{}
 	for i, f := range patched {
-		plans[i], _ = s.Editor.Plan(f.Diagnosis.PatchDiff) // one that does not apply touches nothing
-		for j := range i {
-			if plans[i].Overlaps(plans[j]) {
-				f.Conflict, patched[j].Conflict = true, true
+		plan, _ := s.Editor.Plan(f.Diagnosis.PatchDiff) // one that does not apply touches nothing
+		s.round.plans[f.Diagnosis.PatchDiff] = plan
+		for _, other := range patched[:i] {
+			if plan.Overlaps(s.round.plans[other.Diagnosis.PatchDiff]) {
+				f.Conflict, other.Conflict = true, true
 			}
 		}
 	}

@@ -50,6 +50,26 @@ func (e *Editor) Plan(patch string) (Plan, error) {
 	return plan, nil
 }
 
+// Replan carries a plan over to files that have since changed on other lines.
+func (e *Editor) Replan(earlier Plan) (Plan, error) {
+	plan := slices.Clone(earlier)
+	for i, edit := range plan {
+		now, err := e.read(edit.Path)
+		if err != nil {
+			return nil, err
+		}
+		if now.mark() == edit.Before.mark() {
+			continue
+		}
+		merged := diff.Merge(edit.Before.Content, now.Content, edit.After.Content)
+		if merged == nil || !now.Exists() || !edit.After.Exists() || now.Mode != edit.Before.Mode {
+			return nil, fmt.Errorf("%s %w", edit.Path, ErrStale)
+		}
+		plan[i].Before, plan[i].After.Content = now, merged
+	}
+	return plan, nil
+}
+
 // planFile gives one edit, or two for a rename.
 func (e *Editor) planFile(file *diff.File) ([]Edit, error) {
 	source, err := e.startEdit(cmp.Or(file.From, file.To), file.From != "")

@@ -15,6 +15,14 @@ func partialName(name string) string { return path.Join(path.Dir(name), ".exitze
 // write replaces, creates or removes one file in a single step. os.Root keeps it inside the root even if
 // a link has appeared since the path was checked.
 func (e *Editor) write(name string, version Version) error {
+	err := e.replace(name, version)
+	if aboutPartial, ok := errors.AsType[*fs.PathError](err); ok {
+		return aboutPartial.Err // the caller names the file that the user knows
+	}
+	return err
+}
+
+func (e *Editor) replace(name string, version Version) error {
 	root := e.dir
 	e.noteStamp(name)
 	if !version.Exists() {
