@@ -68,14 +68,14 @@ func (a *app) flowListCommand() *cobra.Command {
 func stageRows() (rows [][]string) {
 	names := func(values []pipeline.Value) string { return strings.Trim(fmt.Sprint(values), "[]") }
 	for _, stage := range unboundStages() {
-		does := stage.Doc
+		does := []string{stage.Doc}
 		for _, setting := range stage.Settings() {
-			does += fmt.Sprintf("\n- %s: %s", setting.Name, setting.Doc)
 			if !reflect.ValueOf(setting.Default).IsZero() {
-				does += fmt.Sprintf(" (default %v)", setting.Default)
+				setting.Doc = fmt.Sprintf("%s (default %v)", setting.Doc, setting.Default)
 			}
+			does = append(does, fmt.Sprintf("- %s: %s", setting.Name, setting.Doc))
 		}
-		rows = append(rows, []string{stage.Name, does, string(stage.Effect), names(stage.Needs), names(stage.Gives)})
+		rows = append(rows, []string{stage.Name, strings.Join(does, "\n"), string(stage.Effect), names(stage.Needs), names(stage.Gives)})
 	}
 	return rows
 }

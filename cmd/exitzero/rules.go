@@ -121,11 +121,11 @@ func (a *app) listRules(set *rules.Set, kinds []string, facts bool) error {
 
 func (a *app) testRules(g guard.Guard) error {
 	passed, failures := ruletest.Run(g)
-	text := ""
+	var text strings.Builder
 	for _, failure := range failures {
-		text += render.OneLine(failure.Error()) + "\n"
+		text.WriteString(render.OneLine(failure.Error()) + "\n")
 	}
-	if err := a.print(text + fmt.Sprintf("%d passed, %d failed\n", passed, len(failures))); err != nil {
+	if err := a.print(text.String() + fmt.Sprintf("%d passed, %d failed\n", passed, len(failures))); err != nil {
 		return err
 	}
 	return statusError(min(len(failures), 1))

@@ -140,17 +140,18 @@ func (s Screen) listing(heading string, all []pipeline.Line, show func(pipeline.
 	if len(lines) == 0 {
 		return ""
 	}
-	out := "\n" + s.heading(heading)
+	var out strings.Builder
+	out.WriteString("\n" + s.heading(heading))
 	digits := len(strconv.Itoa(lines[len(lines)-1].Number))
 	for _, line := range lines {
 		gutter, code := fmt.Sprintf("%*d │", digits, line.Number), strings.TrimRight(" "+s.fit(line.Text, digits+7), " ")
 		if line.Number == marked {
-			out += s.paint("  > "+gutter, text.FgRed) + s.paint(code, text.Bold) + "\n"
+			out.WriteString(s.paint("  > "+gutter, text.FgRed) + s.paint(code, text.Bold) + "\n")
 		} else {
-			out += s.paint("    "+gutter, text.Faint) + code + "\n"
+			out.WriteString(s.paint("    "+gutter, text.Faint) + code + "\n")
 		}
 	}
-	return out
+	return out.String()
 }
 
 func (s Screen) heading(heading string) string {
