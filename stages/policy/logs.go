@@ -1,11 +1,11 @@
 package policy
 
 import (
-	"fmt"
 	"strings"
 
 	"exitzero/pipeline"
 	"exitzero/stages/policy/kinds"
+	"exitzero/stages/policy/receipt"
 )
 
 // Output implements pipeline.Gate.
@@ -19,27 +19,17 @@ func (g *Gate) Output() []pipeline.Log {
 	return logs
 }
 
-// Evidence implements pipeline.Gate. Findings that come from no command are written as a compiler would.
+// Evidence implements pipeline.Gate.
 func (g *Gate) Evidence() []pipeline.Log {
-	var rules []string
-	lines := map[string][]string{}
-	for _, finding := range g.receipt.Findings {
-		if finding.Severity != pipeline.SeverityError {
-			continue
-		}
-		if lines[finding.Rule] == nil {
-			rules = append(rules, finding.Rule)
-		}
-		lines[finding.Rule] = append(lines[finding.Rule], compilerLine(finding))
-	}
 	var logs []pipeline.Log
 	for _, c := range g.ours() {
 		if c.Output != nil && c.status == pipeline.CheckPassed {
 			logs = append(logs, named(*c.Output, c.ID))
 		}
 	}
+	rules, transcripts := g.transcripts()
 	for _, rule := range rules {
-		log := kinds.TextLog(strings.Join(lines[rule], ""), pipeline.Execution{Dir: g.request.Root, ExitCode: 1})
+		log := kinds.TextLog(strings.Join(transcripts[rule], ""), pipeline.Execution{Dir: g.request.Root, ExitCode: 1})
 		if c := g.byID[rule]; c != nil && c.Output != nil {
 			log = *c.Output
 		}
@@ -51,11 +41,29 @@ func (g *Gate) Evidence() []pipeline.Log {
 	return logs
 }
 
-func compilerLine(finding pipeline.Finding) string {
-	if finding.Path.Value == "" {
-		return "error: " + finding.Message + "\n"
+// transcripts words the blocking findings of each rule. It leaves out those that only follow from another:
+// a failed requirement, and a syntax error that several checks report.
+func (g *Gate) transcripts() (rules []string, transcripts map[string][]string) {
+	transcripts = map[string][]string{}
+	seen := map[pipeline.Finding]bool{}
+	for _, finding := range g.receipt.Findings {
+		rule, kind := finding.Rule, ""
+		if c := g.byID[rule]; c != nil {
+			kind = c.Kind
+		}
+		fault := finding
+		if finding.Path.Value != "" {
+			fault.Rule = ""
+		}
+		if finding.Severity != pipeline.SeverityError || seen[fault] || rule == receipt.RequirementFailed && rules != nil {
+			continue
+		}
+		if seen[fault] = true; transcripts[rule] == nil {
+			rules = append(rules, rule)
+		}
+		transcripts[rule] = append(transcripts[rule], kinds.Transcript(kind, finding))
 	}
-	return fmt.Sprintf("%s:%d: error: %s\n", finding.Path.Value, max(1, finding.Line.Value), finding.Message)
+	return rules, transcripts
 }
 
 func named(log pipeline.Log, name string) pipeline.Log {
