@@ -48,7 +48,7 @@ func (e *Env) checkAgain(ctx context.Context, first *pipeline.PolicyRun) (*pipel
 // no new run when no fix was tried, or when the last proof passed and its fix was kept.
 func (e *Env) recheck(ctx context.Context, st *pipeline.State) error {
 	run := st.Policy
-	if interrupted := ctx.Err() != nil; interrupted || len(run.Reruns) == 0 {
+	if len(run.Reruns) == 0 {
 		return nil
 	}
 	if st.ExitCode != 0 || run.Reruns[len(run.Reruns)-1].ExitCode != 0 {
