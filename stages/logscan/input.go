@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -39,21 +40,58 @@ type pager struct {
 	done    bool
 }
 
-// newPager undoes gzip and UTF-16.
-func newPager(r io.Reader) (*pager, error) {
-	source, p := bufio.NewReader(r), &pager{}
+// open undoes gzip and UTF-16.
+func (p *pager) open() error {
+	source := bufio.NewReader(p.source)
 	if startsWith(source, "\x1f\x8b") {
 		p.fault = "damaged gzip data: "
 		unzipped, err := gzip.NewReader(source)
 		if err != nil {
-			return nil, fmt.Errorf("%s%w", p.fault, err)
+			return err
 		}
 		source = bufio.NewReader(unzipped)
 	}
 	if p.source = source; startsWith(source, "\xff\xfe") || startsWith(source, "\xfe\xff") {
 		p.source = transform.NewReader(source, unicode.BOMOverride(transform.Nop))
 	}
-	return p, nil
+	return nil
+}
+
+// each visits the pages in order. Another goroutine reads them ahead, so reading and scanning overlap and
+// a silent pipe cannot outlast a cancellation.
+func (p *pager) each(ctx context.Context, visit func(*page)) error {
+	const batchSize = 16 // waking a goroutine for each page would cost more than the overlap saves
+	batches := make(chan []*page, 1)
+	var err error
+	go func() {
+		defer close(batches)
+		for err = p.open(); err == nil && !p.exhausted(); {
+			var batch []*page
+			for err == nil && !p.exhausted() && len(batch) < batchSize {
+				batch, err = p.appendNext(batch)
+			}
+			select {
+			case batches <- batch:
+			case <-ctx.Done():
+				err = ctx.Err()
+			}
+		}
+	}()
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case batch, more := <-batches:
+			if !more && err != nil {
+				return fmt.Errorf("%s%w", p.fault, err)
+			} else if !more {
+				return nil
+			}
+			for _, next := range batch {
+				visit(next)
+			}
+		}
+	}
 }
 
 func startsWith(r *bufio.Reader, magic string) bool {
@@ -71,22 +109,20 @@ func recycle(pages ...*page) {
 	}
 }
 
-// next returns nil at the end of the log.
-func (p *pager) next() (*page, error) {
-	if p.done && len(p.partial) == 0 {
-		return nil, nil
-	}
+func (p *pager) exhausted() bool { return p.done && len(p.partial) == 0 }
+
+func (p *pager) appendNext(pages []*page) ([]*page, error) {
 	data := spareBuffers.Get().(*[pageSize]byte)[:]
 	size := copy(data, p.partial)
 	for size < pageSize && !p.done {
 		n, err := p.source.Read(data[size:])
 		size += n
 		if p.done = errors.Is(err, io.EOF); err != nil && !p.done {
-			return nil, fmt.Errorf("%s%w", p.fault, err)
+			return pages, err
 		}
 	}
 	if size == 0 {
-		return nil, nil
+		return pages, nil
 	}
 	end, lines := size, bytes.Count(data[:size], []byte{'\n'})
 	if lines > pageLines {
@@ -101,7 +137,7 @@ func (p *pager) next() (*page, error) {
 	next := &page{data: data[:end], firstLine: p.ended + 1, offset: p.offset}
 	p.partial = append(p.partial[:0], data[end:size]...)
 	p.offset, p.ended, p.midLine = p.offset+int64(end), p.ended+lines, data[end-1] != '\n'
-	return next, nil
+	return append(pages, next), nil
 }
 
 func (p *pager) lines() int {
@@ -114,22 +150,14 @@ func (p *pager) lines() int {
 // Lines calls visit with each cleaned line of a log. The text is valid only during the call, and a line
 // of over 32 KB arrives in pieces that share its number.
 func Lines(r io.Reader, visit func(number int, cleaned []byte)) error {
-	source, err := newPager(r)
-	if err != nil {
-		return err
-	}
 	var clean cleaner
-	for {
-		current, err := source.next()
-		if current == nil {
-			return err
-		}
-		number := current.firstLine
-		for raw := range bytes.Lines(current.data) {
+	return (&pager{source: r}).each(context.Background(), func(p *page) {
+		number := p.firstLine
+		for raw := range bytes.Lines(p.data) {
 			text, _ := clean.line(raw)
 			visit(number, text)
 			number++
 		}
-		recycle(current)
-	}
+		recycle(p)
+	})
 }

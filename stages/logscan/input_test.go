@@ -120,6 +120,11 @@ func TestReadErrorsAreReported(t *testing.T) {
 	if _, err := logscan.Scan(ctx, repeated("more\n", 1<<40), logscan.Options{Patterns: builtin()}); !errors.Is(err, context.Canceled) {
 		t.Errorf("a cancelled scan gives %v", err)
 	}
+	silent, writer := io.Pipe()
+	defer writer.Close()
+	if _, err := logscan.Scan(ctx, silent, logscan.Options{Patterns: builtin()}); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled scan of a silent pipe gives %v", err)
+	}
 }
 
 func TestBaselineDiscountsWhatAPassingRunPrinted(t *testing.T) {

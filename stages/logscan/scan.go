@@ -44,10 +44,7 @@ func Scan(ctx context.Context, r io.Reader, options Options) (Result, error) {
 	if options.MaxFailures <= 0 {
 		options.MaxFailures = DefaultMaxFailures
 	}
-	source, err := newPager(r)
-	if err != nil {
-		return Result{}, err
-	}
+	source := &pager{source: r}
 	pages, err := readPages(ctx, source, options)
 	if err != nil {
 		return Result{}, err

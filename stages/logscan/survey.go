@@ -81,30 +81,32 @@ type survey struct {
 func readPages(ctx context.Context, source *pager, options Options) ([]*page, error) {
 	limits := budgetAmong(options.Among)
 	var pages []*page
-	for len(pages) <= limits.whole {
-		next, err := source.next()
-		if next == nil {
-			return pages, err
+	var s *survey
+	err := source.each(ctx, func(p *page) {
+		if pages = append(pages, p); s == nil && len(pages) > limits.whole {
+			s = newSurvey(options.Patterns, limits)
 		}
-		pages = append(pages, next)
-	}
-	library := options.Patterns
-	s := survey{budget: limits, clues: library.clues(), filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<9)}
-	defer library.clueFilters.Put(s.filter)
-	s.sightings, s.worth = make([]int, len(s.clues.literals)), slices.Clone(s.clues.interest)
-	for _, p := range pages {
-		s.admit(p)
-	}
-	for ctx.Err() == nil {
-		next, err := source.next()
-		if next == nil {
-			pages = slices.Concat(s.marks, s.kept, s.recent)
-			slices.SortFunc(pages, func(a, b *page) int { return cmp.Compare(a.offset, b.offset) })
-			return pages, err
+		if s != nil {
+			for _, waiting := range pages {
+				s.admit(waiting)
+			}
+			pages = pages[:0]
 		}
-		s.admit(next)
+	})
+	if s != nil {
+		options.Patterns.clueFilters.Put(s.filter)
+		pages = slices.Concat(s.marks, s.kept, s.recent)
+		slices.SortFunc(pages, func(a, b *page) int { return cmp.Compare(a.offset, b.offset) })
 	}
-	return nil, ctx.Err()
+	return pages, err
+}
+
+func newSurvey(library *Library, limits budget) *survey {
+	clues := library.clues()
+	return &survey{
+		budget: limits, clues: clues, filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<9),
+		sightings: make([]int, len(clues.literals)), worth: slices.Clone(clues.interest),
+	}
 }
 
 // admit takes the next page, and drops the least interesting one if there are too many.
