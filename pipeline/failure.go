@@ -77,6 +77,7 @@ type Failure struct {
 	Tool     string // the compiler, linter or test runner that reported it
 	Language string
 	Test     string // the failing test's name
+	Dir      string // the folder in which the log says the tool ran, or ""
 	Score    float64
 	Features []Feature
 

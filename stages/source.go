@@ -3,6 +3,7 @@ package stages
 import (
 	"context"
 	"errors"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (e *Env) sourceStage() pipeline.Stage {
 func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSettings) (pipeline.Result, error) {
 	f := st.Failure
 	f.Sources = nil
-	dir, excerpt := e.workingFolder(st), excerptText(f)
+	dir, excerpt := e.workingFolder(st), excerptText(f)+f.Dir
 	var tried []pipeline.Frame
 	for _, frame := range f.Frames {
 		if frame.Library || slices.Contains(tried, frame) {
@@ -52,6 +53,9 @@ func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSetting
 		name, ok := e.Tree.Resolve(ctx, mention)
 		if !ok {
 			continue
+		}
+		if frame.Line == 0 {
+			frame.Line = e.importLine(f, name)
 		}
 		source, err := e.Tree.Around(name, frame.Line, with.Context)
 		if err != nil {
@@ -70,6 +74,11 @@ func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSetting
 
 // workingFolder is where the command that printed a failure ran, as far as we know.
 func (e *Env) workingFolder(st *pipeline.State) string {
+	if dir := st.Failure.Dir; filepath.IsAbs(dir) {
+		if name, err := e.Tree.Rel(dir); err == nil && e.Tree.Exists(name) {
+			return dir
+		}
+	}
 	for _, log := range st.Logs {
 		if log.Exited != nil && log.Exited.Dir != "" && slices.Contains(st.Failure.Logs, log.Name) {
 			return log.Exited.Dir

@@ -96,6 +96,18 @@ func (d *document) buildFolder(b *block) string {
 	return ""
 }
 
+// workspaceFolder returns the folder of the npm workspace whose script printed a block, or "".
+func (d *document) workspaceFolder(b *block) string {
+	for _, l := range d.lines[b.end:b.step.end] {
+		for _, prefix := range []string{"npm error location ", "npm ERR!   at location: "} {
+			if folder, ok := strings.CutPrefix(l.text, prefix); ok {
+				return folder
+			}
+		}
+	}
+	return ""
+}
+
 func (d *document) frameOn(i, end int) (pipeline.Frame, *signal) {
 	s := d.signalOn(&d.lines[i], frameTable)
 	if s == nil {
