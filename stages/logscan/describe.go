@@ -39,7 +39,7 @@ func (d *document) describe(b *block) *finding {
 		f.Captures["test"] = d.Case
 	}
 	f.Test = f.Captures["test"]
-	f.Dir = strings.Clone(cmp.Or(d.buildFolder(b), d.workspaceFolder(b)))
+	f.Dir = strings.Clone(d.folderOf(b))
 	var language string
 	f.Frames, language = d.frames(b, f.Captures)
 	f.Language = cmp.Or(f.Language, language, "generic")

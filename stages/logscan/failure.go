@@ -1,6 +1,7 @@
 package logscan
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -116,6 +117,9 @@ func sameCause(a, b *pipeline.Failure) bool {
 	const unmistakable = 80 // bytes of a message
 	if sameKind && one == other && len(one) >= unmistakable && a.Pattern.Category != rules.TestFailure {
 		return true
+	}
+	if a.Dir != b.Dir && a.Dir != "" && b.Dir != "" && !path.IsAbs(a.FilePath) {
+		return false // namesakes in two packages
 	}
 	if a.FilePath == "" || b.FilePath == "" {
 		return a.Test == b.Test && a.Test != "" || (a.Test == "" || b.Test == "") && (sameText || sameStory)

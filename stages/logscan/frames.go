@@ -78,36 +78,6 @@ func distinct(mentions []pipeline.Frame) (frames []pipeline.Frame) {
 	return frames
 }
 
-// buildFolder returns the folder that make had entered when it printed a block, or "".
-func (d *document) buildFolder(b *block) string {
-	left := 0
-	for _, l := range slices.Backward(d.lines[b.step.start:b.start]) {
-		if !strings.HasPrefix(l.text, "make") && !strings.HasPrefix(l.text, "gmake") {
-			continue
-		}
-		if strings.Contains(l.text, ": Leaving directory ") {
-			left++
-		} else if _, folder, ok := strings.Cut(l.text, ": Entering directory "); ok {
-			if left--; left < 0 {
-				return strings.Trim(folder, "`'")
-			}
-		}
-	}
-	return ""
-}
-
-// workspaceFolder returns the folder of the npm workspace whose script printed a block, or "".
-func (d *document) workspaceFolder(b *block) string {
-	for _, l := range d.lines[b.end:b.step.end] {
-		for _, prefix := range []string{"npm error location ", "npm ERR!   at location: "} {
-			if folder, ok := strings.CutPrefix(l.text, prefix); ok {
-				return folder
-			}
-		}
-	}
-	return ""
-}
-
 func (d *document) frameOn(i, end int) (pipeline.Frame, *signal) {
 	s := d.signalOn(&d.lines[i], frameTable)
 	if s == nil {
