@@ -8,7 +8,6 @@ import (
 
 	"exitzero/pipeline"
 	"exitzero/stages/fingerprint"
-	"exitzero/stages/render"
 	"exitzero/stages/repair"
 	"exitzero/stages/settings"
 	"exitzero/stages/worktree"
@@ -72,7 +71,7 @@ func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
 	config := repair.Config{
 		Editor: editor, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(),
 		ExplainOnly: e.NoApply && !e.DryRun, Offline: e.Offline, SeparateProof: e.Validate != "",
-		Confirm: e.confirmFix, Scan: e.scanRerun,
+		Confirm: e.ConfirmFix, Scan: e.scanRerun,
 	}
 	if homeless != nil {
 		config.NoJournal = homeless.Error()
@@ -97,10 +96,6 @@ func (e *Env) WarnIfInterrupted() {
 	if editor, err := e.Editor(); err == nil && editor.Interrupted() {
 		e.Say(`An earlier run was interrupted in the middle of a fix. Run "exitzero undo" to put the files back.`)
 	}
-}
-
-func (e *Env) confirmFix(ctx context.Context, f *pipeline.Failure) bool {
-	return e.Confirm(ctx, render.ScreenOf(e.Stderr).Proposal(f), "  Apply this fix?")
 }
 
 // scanRerun finds every failure in a rerun's logs. Each is fingerprinted alone, as the numbers that tell

@@ -160,6 +160,9 @@ func (o *observation) locate(f *pipeline.Failure) *origin {
 		func(is *fault) bool { return is.Fingerprint == f.Fingerprint },
 		func(is *fault) bool { return f.Test != "" && is.Test == f.Test },
 		func(is *fault) bool { return f.LineNumber > 0 && is.Place() == f.Place() },
+		func(is *fault) bool {
+			return f.LineNumber == 0 && f.FilePath != "" && is.FilePath == f.FilePath && is.Tool == f.Tool
+		},
 	} {
 		if i := slices.IndexFunc(o.faults, same); i >= 0 {
 			return o.faults[i].origin

@@ -115,7 +115,7 @@ func (s *Session) facts(ctx context.Context, p *proposal, attempt int) rules.Gat
 	if !d.HasFix() {
 		return facts
 	}
-	facts.Branch = s.branch(ctx)
+	facts.Branch = s.Editor.Branch(ctx)
 	facts.OutsideRoot, facts.Credentials = errors.Is(p.problem, worktree.ErrOutside), errors.Is(p.problem, worktree.ErrCredential)
 	facts.Unusable = p.problem != nil
 	for _, target := range p.targets {

@@ -5,13 +5,11 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
 	"exitzero/pipeline"
 	"exitzero/stages/guard"
-	"exitzero/stages/proc"
 	"exitzero/stages/worktree"
 )
 
@@ -50,7 +48,6 @@ type Session struct {
 	// interruptible ends when the user interrupts the run.
 	interruptible context.Context
 	consumedInput bool
-	branchName    *string
 
 	turn *worktree.Turn
 	// stuck says that a restore has failed, after which nothing more is tried.
@@ -116,17 +113,6 @@ func (s *Session) Do(ctx context.Context, st *pipeline.State, stage Stage) (pipe
 	s.busy.Lock()
 	defer s.busy.Unlock()
 	return stage(s, ctx, st)
-}
-
-func (s *Session) branch(ctx context.Context) string {
-	if s.branchName == nil {
-		var name []byte
-		if s.Editor.InGit() {
-			name, _ = proc.Git(ctx, s.Editor.Root(), "symbolic-ref", "--short", "--quiet", "HEAD") // fails on a detached HEAD
-		}
-		s.branchName = new(strings.TrimSpace(string(name)))
-	}
-	return *s.branchName
 }
 
 // enterRound notices a new list of failures, and marks those whose patches touch the same lines.

@@ -2,12 +2,12 @@ package proc
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"exitzero/pipeline"
 )
@@ -31,9 +31,10 @@ func (e *StartError) Error() string {
 	for errors.Unwrap(cause) != nil {
 		cause = errors.Unwrap(cause)
 	}
-	text := cause.Error()
-	return fmt.Sprintf("%s: %s%s", program, strings.ToUpper(text[:1]), text[1:])
+	return program + ": " + capitalised(cause.Error())
 }
+
+func capitalised(text string) string { return strings.ToUpper(text[:1]) + text[1:] }
 
 func (e *StartError) programExists() bool {
 	program := e.Argv[0]
@@ -54,16 +55,27 @@ func (e *StartError) Status() int {
 	return 126
 }
 
-// OrComplaint turns a failure to start into the log and status that a shell would give, as that is a
-// failure to diagnose like any other.
+// OrComplaint adds to a log what a shell would say of a command that could not start or was killed by a
+// signal, as those are failures to diagnose like any other.
 func OrComplaint(log pipeline.Log, err error) (pipeline.Log, error) {
-	cannotStart, ok := errors.AsType[*StartError](err)
-	if !ok {
-		return log, err
+	if cannotStart, ok := errors.AsType[*StartError](err); ok {
+		log.Exited = &pipeline.Execution{Argv: cannotStart.Argv, Dir: cannotStart.Dir, ExitCode: cannotStart.Status()}
+		return followedBy(log, "sh: "+cannotStart.Error()+"\n"), nil
 	}
-	log.Exited = &pipeline.Execution{Argv: cannotStart.Argv, Dir: cannotStart.Dir, ExitCode: cannotStart.Status()}
+	if err == nil && log.Exited.Signaled && !log.Exited.TimedOut {
+		return followedBy(log, "\n"+capitalised(syscall.Signal(log.Exited.ExitCode-128).String())+"\n"), nil
+	}
+	return log, err
+}
+
+func followedBy(log pipeline.Log, text string) pipeline.Log {
+	open := log.Open
 	log.Open = func() (io.ReadCloser, error) {
-		return io.NopCloser(strings.NewReader("sh: " + cannotStart.Error() + "\n")), nil
+		output, err := open()
+		return struct {
+			io.Reader
+			io.Closer
+		}{io.MultiReader(output, strings.NewReader(text)), output}, err
 	}
-	return log, nil
+	return log
 }
