@@ -29,8 +29,8 @@ func (e *Env) recognizeStage() pipeline.Stage {
 
 func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
 	f, request := st.Failure, e.fixRequest(st)
-	if f.Pattern == nil || f.Pattern.Role == rules.Wrapper {
-		if err := e.recognizeGofmtListing(ctx, request); err != nil {
+	if f.Pattern == nil || f.Pattern.Role == rules.Wrapper || f.Pattern.Confidence == rules.Low {
+		if err := e.recognizeFormatCheck(ctx, request); err != nil {
 			return pipeline.Result{}, err
 		}
 	}
@@ -53,9 +53,9 @@ func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSe
 	return pipeline.Done("%s, %s", d.Category, d.Confidence).Matching(f.Pattern.ID), nil
 }
 
-// recognizeGofmtListing gives the pattern for `gofmt -l` to a failure that only the project's files can show to be one.
-func (e *Env) recognizeGofmtListing(ctx context.Context, request fixer.Request) error {
-	name := fixer.Unformatted(ctx, request)
+// recognizeFormatCheck gives a formatter's pattern to a failure that only the command and the files show to be its own.
+func (e *Env) recognizeFormatCheck(ctx context.Context, request fixer.Request) error {
+	id, name := fixer.Unformatted(ctx, request)
 	if name == "" {
 		return nil
 	}
@@ -64,8 +64,9 @@ func (e *Env) recognizeGofmtListing(ctx context.Context, request fixer.Request) 
 		return err
 	}
 	for _, entry := range set.Patterns() {
-		if f := request.Failure; entry.ID == "gofmt-list" {
+		if f := request.Failure; entry.ID == id {
 			f.Pattern, f.Captures, f.FilePath = entry.Pattern(), rules.Captures{"file": name}, name
+			f.LineNumber, f.Column, f.Sources = 0, 0, nil // they were those of a Makefile, if any
 			f.Tool, f.Language = f.Pattern.Tool, f.Pattern.Language
 		}
 	}
@@ -113,8 +114,9 @@ func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
 		Output: func() []pipeline.Line { return linesAround(log, f) },
 	}
 	if log.Exited != nil {
-		request.Argv = log.Exited.Argv
+		request.Commands = []string{fixer.Quote(log.Exited.Argv)}
 	}
+	request.Commands = append(request.Commands, e.Validate)
 	return request
 }
 

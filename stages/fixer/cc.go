@@ -64,12 +64,13 @@ func (j *job) ccFix(d *ccDiagnostic) *Fix {
 	if d == nil {
 		return nil
 	}
-	name := group(`(?:member named|identifier|type name|function|template named) '([\w:]+)'|^'([\w:]+)' (?:undeclared|was not|has not|does not name|is not a member|in namespace)`, d.message)
-	name = name[strings.LastIndex(name, ":")+1:]
-	hint := group(`did you mean '(?:\w+::)*(\w+)'\?`, d.message)
+	name, hint := d.name(), group(`did you mean '(?:\w+::)*(\w+)'\?`, d.message)
+	if hint == "" {
+		hint = group(`note: did you mean '(\w+)'\?`, strings.Join(d.rest, "\n"))
+	}
 	// A name that a standard header has is missing its header, whatever else it resembles.
 	if header := d.missingHeader(name); header != "" {
-		return d.include(header, name)
+		return j.ccIncludes(d, header)
 	}
 	switch {
 	case hint == name && hint != "":
@@ -81,6 +82,30 @@ func (j *job) ccFix(d *ccDiagnostic) *Fix {
 		return d.respell(d.reported(d.row, d.column, name), name, j.checkHint(d.file, name, hint))
 	}
 	return d.fixIt()
+}
+
+// name is the identifier that the compiler does not know, without its namespace.
+func (d *ccDiagnostic) name() string {
+	name := group(`(?:member named|identifier|type name|function|template named) '([\w:]+)'|^'([\w:]+)' (?:undeclared|was not|has not|does not name|is not a member|in namespace)`, d.message)
+	return name[strings.LastIndex(name, ":")+1:]
+}
+
+// ccIncludes adds a header, and with it the others that the compiler misses in this file, as they would
+// all go on the same few lines.
+func (j *job) ccIncludes(d *ccDiagnostic, header string) *Fix {
+	fix, lines := d.include(header, d.name()), strings.Split(j.outputText(), "\n")
+	for i, line := range lines {
+		if fix == nil || !strings.Contains(line, path.Base(d.path)+":") || j.locate(group(ccHeading, line)) != d.file {
+			continue
+		}
+		if other := readCCDiagnostic(d.file, lines[i:]); other != nil {
+			if missing := other.missingHeader(other.name()); missing != "" {
+				other.file, other.row = fix.after, other.row+fix.after.lineCount()-d.lineCount()
+				fix = fix.and(other.include(missing, other.name()))
+			}
+		}
+	}
+	return fix
 }
 
 func (d *ccDiagnostic) missingHeader(name string) string {
@@ -181,6 +206,8 @@ func (d *ccDiagnostic) fixIt() *Fix {
 		offset, replaced = d.start(d.row)+strings.Index(d.line(d.row), conversion), conversion
 	case !strings.HasPrefix(d.message, "expected '"+text+"'"):
 		return nil
+	case text == ";" && re(`^\s*[(\[*&+-]`).MatchString(code):
+		return nil // the line was read as the rest of the one above, which is where a semicolon is missing
 	}
 	return d.patch([]edit{{offset, offset + len(replaced), text}}, "Write %s on line %d, as the compiler suggests.", text, d.row).
 		because(d.path, "line %d is the line that the compiler shows", d.row).

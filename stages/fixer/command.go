@@ -16,15 +16,23 @@ import (
 
 // command makes a Fix that runs argv in dir. The explanation's %s is the command.
 func command(dir string, argv []string, explanation string) *Fix {
+	text := Quote(argv)
+	if text == "" {
+		return nil
+	}
+	return &Fix{Command: text, Dir: dir, Explanation: fmt.Sprintf(explanation, "`"+text+"`")}
+}
+
+// Quote writes argv as a shell command, or returns "" if a shell cannot say it.
+func Quote(argv []string) string {
 	words := make([]string, len(argv))
 	for i, argument := range argv {
 		var err error
 		if words[i], err = syntax.Quote(argument, syntax.LangPOSIX); err != nil {
-			return nil
+			return ""
 		}
 	}
-	text := strings.Join(words, " ")
-	return &Fix{Command: text, Dir: dir, Explanation: fmt.Sprintf(explanation, "`"+text+"`")}
+	return strings.Join(words, " ")
 }
 
 // operand writes a path of the tree for a command that runs in dir, so that it cannot pass for an option.

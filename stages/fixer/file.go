@@ -129,7 +129,23 @@ func (f *file) rewrite(text, format string, args ...any) *Fix {
 	if text == f.text {
 		return nil
 	}
-	return &Fix{Patch: diff.Make(f.path, []byte(f.text), []byte(text)), Explanation: fmt.Sprintf(format, args...)}
+	return &Fix{
+		Patch: diff.Make(f.path, []byte(f.text), []byte(text)), Explanation: fmt.Sprintf(format, args...),
+		before: f, after: newFile(f.path, text),
+	}
+}
+
+// and joins to a patch a sure one that was made for the patched file. Faults on one line, or cured on the
+// same few lines, must go together to be proved.
+func (f *Fix) and(next *Fix) *Fix {
+	if next == nil || next.Doubtful {
+		return f
+	}
+	both := f.before.rewrite(next.after.text, "%s %s", f.Explanation, next.Explanation)
+	if both != nil {
+		both.Evidence, both.Doubtful = slices.Concat(f.Evidence, next.Evidence), f.Doubtful
+	}
+	return cmp.Or(both, f)
 }
 
 func isWordByte(b byte) bool {

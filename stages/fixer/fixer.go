@@ -21,9 +21,10 @@ import (
 type Request struct {
 	Tree    *worktree.Tree
 	Failure *pipeline.Failure
-	// Dir is the absolute folder in which the command ran, and Argv the command, if it is known.
-	Dir  string
-	Argv []string
+	// Dir is the absolute folder in which the tool ran.
+	Dir string
+	// Commands are the wrapped command and that of --validate, where they are known.
+	Commands []string
 	// Output gives the log's cleaned lines around the failure, in order. It is called at most once.
 	Output func() []pipeline.Line
 }
@@ -36,6 +37,8 @@ type Fix struct {
 	Evidence []pipeline.Evidence
 	// Doubtful marks the tool's own suggestion where it may change what the code means.
 	Doubtful bool
+	// before and after are the patched file, so that another step can join the patch.
+	before, after *file
 }
 
 // fixers holds every name that a pattern's fix may have. A fixer returns nil when it has nothing sure.

@@ -14,45 +14,43 @@ import (
 // formatter is a tool that can rewrite the files that it complained of.
 type formatter struct {
 	ecosystem deps.Ecosystem
-	// argv comes before the files.
-	argv string
-	// names finds those files in the output; offer, if set, must be there too.
+	// check is how a command names the tool, and rewrite is what makes it write.
+	check, rewrite string
+	// names finds the files in the output; offer, if set, must be there too.
 	names, offer string
+	// lists matches the options with which the tool prints only names or a diff, and listed finds the files then.
+	lists, listed string
 }
 
 var (
-	black = formatter{ecosystem: deps.Python, argv: "black", names: `(?m)^would reformat (.+)$`}
+	black = formatter{ecosystem: deps.Python, check: "black", names: `(?m)^would reformat (.+)$`}
 
-	ruffFormat = formatter{ecosystem: deps.Python, argv: "ruff format",
-		names: `(?m)^Would reformat: (.+)$|would be reformatted\n\s*--> (.+?):\d+:\d+|^(.+?):\d+:\d+: unformatted`}
-	ruffCheck = formatter{ecosystem: deps.Python, argv: "ruff check --fix",
+	ruffFormat = formatter{ecosystem: deps.Python, check: "ruff format",
+		names: `(?m)^Would reformat: (.+)$|would be reformatted\n\s*--> (.+?):\d+:\d+|^(.+?):\d+:\d+: unformatted`,
+		lists: `^--diff$`, listed: `(?m)^\+\+\+ (.+\.pyi?)$`}
+	ruffCheck = formatter{ecosystem: deps.Python, check: "ruff check", rewrite: "--fix",
 		names: `(?m)^(.+?):\d+:\d+: \S+ \[\*\]|^\S+ \[\*\] .*\n\s*--> (.+?):\d+:\d+`}
 
-	prettier = formatter{ecosystem: deps.Node, argv: "prettier --write", names: `(?m)^\[warn\] (.+\.\w+)$`}
-	eslint   = formatter{ecosystem: deps.Node, argv: "eslint --fix",
+	prettier = formatter{ecosystem: deps.Node, check: "prettier", rewrite: "--write", names: `(?m)^\[warn\] (.+\.\w+)$`,
+		lists: `^(?:-l|--list-different)$`, listed: `(?m)^(\S+\.\w+)$`}
+	eslint = formatter{ecosystem: deps.Node, check: "eslint", rewrite: "--fix",
 		names: `(?m)^(\S.*)\n\s+\d+:\d+ +(?:error|warning) `, offer: "potentially fixable with the `--fix` option"}
 
-	gofmt = formatter{ecosystem: deps.Go, argv: "gofmt -w",
+	gofmt = formatter{ecosystem: deps.Go, check: "gofmt", rewrite: "-w",
 		names: `(?m)^diff (?:-u )?\S+\.orig (\S+\.go)$|^(\S+\.go):\d+.*\(gofmt\)$|(?:^|: )\s*([\w./-]+\.go)$`}
-	rustfmt = formatter{ecosystem: deps.Rust, argv: "rustfmt", names: `(?m)^Diff in (?:\\\\\?\\)?(.+\.rs)(?::| at line )\d+:`}
+	rustfmt = formatter{ecosystem: deps.Rust, check: "rustfmt", names: `(?m)^Diff in (?:\\\\\?\\)?(.+\.rs)(?::| at line )\d+:`}
 )
 
 func (t formatter) fix(j *job) *Fix {
-	output := j.outputText()
-	var files []*file
-	for _, name := range distinct(groups(t.names, output)) {
-		if f := j.locate(name); f != nil {
-			files = append(files, f)
-		}
+	files := j.locateAll(groups(t.names, j.outputText()))
+	if len(files) == 0 {
+		files = t.listing(j)
 	}
-	if len(files) == 0 && t == gofmt {
-		files = j.gofmtListing()
-	}
-	if len(files) == 0 || !strings.Contains(output, t.offer) {
+	if len(files) == 0 || !strings.Contains(j.outputText(), t.offer) {
 		return nil
 	}
-	dir, argv := j.workDir(), strings.Fields(t.argv)
-	argv = slices.Concat(j.program(t.ecosystem, argv[0], path.Dir(files[0].path)), argv[1:], j.formatOptions(t.ecosystem, files))
+	dir, argv := j.workDir(), strings.Fields(t.check+" "+t.rewrite)
+	argv = slices.Concat(j.program(t.ecosystem, argv[0], path.Dir(files[0].path)), argv[1:], t.options(j, files[0]))
 	for _, f := range files {
 		argv = append(argv, operand(dir, f.path))
 	}
@@ -63,47 +61,84 @@ func (t formatter) fix(j *job) *Fix {
 	return fix
 }
 
-// Unformatted names a Go file that makes a check built on `gofmt -l` fail, or returns "". Such a check
-// prints bare file names or nothing, so no pattern can know it by its output.
-func Unformatted(ctx context.Context, request Request) string {
-	if files := newJob(ctx, request).gofmtListing(); len(files) > 0 {
-		return files[0].path
+func (j *job) locateAll(mentions []string) []*file {
+	var files []*file
+	for _, mention := range distinct(mentions) {
+		if f := j.locate(mention); f != nil {
+			files = append(files, f)
+		}
 	}
-	return ""
+	return files
+}
+
+// Unformatted knows a format check that prints bare file names, a bare diff or nothing, which no pattern
+// can know by its output. It gives the id of the pattern to use and the first file, or two empty strings.
+func Unformatted(ctx context.Context, request Request) (pattern, name string) {
+	j := newJob(ctx, request)
+	for _, known := range []struct {
+		pattern string
+		formatter
+	}{{"gofmt-list", gofmt}, {"prettier-format", prettier}, {"ruff-format", ruffFormat}} {
+		if files := known.listing(j); len(files) > 0 {
+			return known.pattern, files[0].path
+		}
+	}
+	return "", ""
+}
+
+// listing finds the files that such a check failed for.
+func (t formatter) listing(j *job) []*file {
+	if t == gofmt {
+		return j.gofmtListing()
+	}
+	if t.lists == "" || !slices.ContainsFunc(j.arguments(t.check), re(t.lists).MatchString) {
+		return nil
+	}
+	return j.locateAll(groups(t.listed, j.outputText()))
 }
 
 // gofmtListing finds the unformatted files among those that a failure lists, or else those that its
 // `gofmt -l` was given.
 func (j *job) gofmtListing() []*file {
-	shown := strings.Join(j.Argv, " ") + "\n" + textOf(j.Failure.Excerpt)
-	var files []*file
-	if listed := groups(`(?m)^([\w./-]+\.go)$`, shown); len(listed) > 0 {
-		for _, name := range distinct(listed) {
-			files = append(files, j.locate(name))
+	files := j.locateAll(groups(`(?m)^([\w./-]+\.go)$`, textOf(j.Failure.Excerpt)))
+	if arguments := j.arguments(gofmt.check); len(files) == 0 && slices.Contains(arguments, "-l") {
+		operands := slices.DeleteFunc(arguments, func(word string) bool { return !re(`^[\w.][\w./-]*$`).MatchString(word) })
+		if len(operands) == 0 { // a variable, a glob or xargs gives the files
+			operands = []string{"."}
 		}
-	} else if operands := strings.Fields(group(`\bgofmt(?: -s)? -s?ls?(?: -s)?((?: [\w./][\w./-]*)+)`, shown)); len(operands) > 0 {
 		files = j.search(func(name string) bool {
-			return path.Ext(name) == ".go" && slices.ContainsFunc(operands, func(operand string) bool {
-				return slices.Contains(deps.Upwards(name), path.Join(j.workDir(), operand))
-			})
+			return path.Ext(name) == ".go" && !re(`(?:^|/)(?:vendor|testdata)/`).MatchString(name) &&
+				slices.ContainsFunc(operands, func(operand string) bool {
+					return slices.Contains(deps.Upwards(name), path.Join(j.workDir(), operand))
+				})
 		}, "")
 	}
-	return slices.DeleteFunc(files, func(f *file) bool { return f == nil || gofmtOf(f.text) == f.text })
+	return slices.DeleteFunc(files, func(f *file) bool { return gofmtOf(f.text) == f.text })
 }
 
-// formatOptions gives what the check implied and the bare formatter would not know.
-func (j *job) formatOptions(ecosystem deps.Ecosystem, files []*file) []string {
-	switch ecosystem {
-	case deps.Rust:
-		if project := deps.Find(j.Tree, path.Dir(files[0].path), deps.Rust); project != nil && project.Edition != "" {
-			return []string{"--edition", project.Edition}
-		}
-	case deps.Go:
-		if re(`gofmt(?: -\w)* -s\b`).MatchString(strings.Join(j.Argv, " ")) || gofmtOf(files[0].text) == files[0].text {
-			return []string{"-s"}
+// options repeats those of the check's options that decide the style, and adds what the check implied.
+func (t formatter) options(j *job, first *file) []string {
+	var options []string
+	style, arguments := styleOptions()[strings.ReplaceAll(t.check, " ", "-")], j.arguments(t.check)
+	for i, word := range arguments {
+		name, _, joined := strings.Cut(word, "=")
+		switch takesValue := slices.Contains(style, name+"="); {
+		case slices.Contains(style, word), takesValue && joined:
+			options = append(options, word)
+		case takesValue && i+1 < len(arguments):
+			options = append(options, word, arguments[i+1])
 		}
 	}
-	return nil
+	switch {
+	case len(options) > 0:
+	case t == rustfmt:
+		if project := deps.Find(j.Tree, path.Dir(first.path), deps.Rust); project != nil && project.Edition != "" {
+			return []string{"--edition", project.Edition}
+		}
+	case t == gofmt && gofmtOf(first.text) == first.text:
+		return []string{"-s"}
+	}
+	return options
 }
 
 // gofmtOf leaves a file that does not parse as it is.

@@ -71,21 +71,30 @@ func (j *job) goName() *Fix {
 			return f.respell(f.bare(f.uses(name)), name, correction{name: importName(spec), why: "the imported package with those members is"})
 		}
 	}
+	return j.respellReported(f.file, name, j.capture("hint"), append(names, j.goGlobals(f)...))
+}
+
+// goGlobals lists what a file's package declares.
+func (j *job) goGlobals(f *goFile) []string {
+	var names []string
 	for _, other := range j.goFiles(path.Dir(f.path), 0) {
 		if other.syntax.Name.Name == f.syntax.Name.Name {
 			names = append(names, other.globals()...)
 		}
 	}
-	return j.respellReported(f.file, name, j.capture("hint"), names)
+	return names
 }
 
-// goMember corrects a field or method of one of the module's types.
+// goMember corrects a field or method of one of the module's types, or of a common standard one.
 func (j *job) goMember() *Fix {
 	f := parseGo(j.place(), 0)
 	if f == nil {
 		return nil
 	}
-	dir, name := path.Dir(f.path), group(`^[*&]*([\w.]+)`, j.capture("type"))
+	dir, name := path.Dir(f.path), group(`^[*&]*(?:.*/)?([\w.]+)`, strings.ReplaceAll(j.capture("type"), `"`, ""))
+	if members := goTypes()[name]; members != nil {
+		return j.respellReported(f.file, j.capture("name"), j.capture("hint"), members)
+	}
 	if owner, local, qualified := strings.Cut(name, "."); qualified {
 		dir, name = j.goFolder(f.importOf(owner)), local
 	}

@@ -94,7 +94,7 @@ func (j *job) goImports() *Fix {
 			remove = append(remove, groups(`"([^"]+)" imported (?:as \w+ )?and not used|imported and not used: "([^"]+)"`, message)...)
 		}
 	}
-	for _, name := range distinct(undefined) {
+	for _, name := range distinct(append(undefined, j.unimported(f)...)) {
 		if home := only(j.goHomes(f, name)); home != "" {
 			add = append(add, home)
 		} else { // an import that only looks unused because its use is misspelt stays
@@ -120,6 +120,21 @@ func (j *job) goImports() *Fix {
 		fix.because(f.path, "it imports %s and never uses it", home)
 	}
 	return fix
+}
+
+// unimported lists the standard packages' names that the file selects from and its package never declares,
+// as go vet reports only the first.
+func (j *job) unimported(f *goFile) []string {
+	names := slices.DeleteFunc(distinct(groups(`\b([a-z]\w*)\.[A-Z]`, f.code())), func(name string) bool {
+		selected := f.selected(name)
+		return f.importOf(name) != "" || len(selected) == 0 || len(selected) < len(f.bare(f.uses(name))) ||
+			!slices.ContainsFunc(goPackages().holding(selected[0]), func(home string) bool { return packageName(home) == name })
+	})
+	if len(names) < 2 { // one alone is the reported name, or the compiler's next
+		return nil
+	}
+	globals := j.goGlobals(f)
+	return slices.DeleteFunc(names, func(name string) bool { return slices.Contains(globals, name) })
 }
 
 // isUnused checks the compiler's word against the file as it is now.

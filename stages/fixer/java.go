@@ -42,6 +42,9 @@ func (j *job) javaSymbol() *Fix {
 			return j.javaImports(f, name)
 		}
 	}
+	if members := javaTypes()[lastName(class)]; members != nil && !j.Tree.Exists(path.Join(path.Dir(f.path), lastName(class)+".java")) {
+		return j.respellReported(f, name, "", members)
+	}
 	names := f.identifiers(name)
 	if class != "" {
 		base := lastName(class) + ".java"

@@ -5,15 +5,31 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"exitzero/stages/deps"
 	"exitzero/stages/python/syntax"
 )
 
-// pythonName imports a name that the standard library has, or corrects its spelling.
+// pythonName settles the reported name, and with it the others that Python would report next on that line.
 func (j *job) pythonName() *Fix {
 	f, name, line := parsePython(j.place()), j.capture("name"), j.Failure.LineNumber
+	if f == nil {
+		return nil
+	}
+	fix := j.settleName(f, name, j.capture("hint"), line)
+	for _, other := range f.unbound() {
+		if fix != nil && other != name && len(f.usesOn(line, other)) > 0 {
+			added := fix.after.lineCount() - f.lineCount() // imports go above the line
+			fix = fix.and(j.settleName(parsePython(fix.after), other, "", line+added))
+		}
+	}
+	return fix
+}
+
+// settleName imports a name that the standard library has, or corrects its spelling.
+func (j *job) settleName(f *pythonFile, name, hint string, line int) *Fix {
 	if f == nil {
 		return nil
 	}
@@ -25,7 +41,7 @@ func (j *job) pythonName() *Fix {
 	if len(uses) == 0 || slices.Contains(visible, name) {
 		return nil
 	}
-	right := correct(name, j.capture("hint"), visible)
+	right := correct(name, hint, visible)
 	if f.importOf(name, right.name != "" && !right.doubtful) != nil {
 		return j.pythonImports(f, name)
 	}
@@ -117,23 +133,41 @@ func (j *job) pythonKeyword() *Fix {
 	if len(uses) != 1 {
 		return nil
 	}
-	return f.respell(uses, name, correct(name, j.capture("hint"), nil))
+	return f.respell(uses, name, correct(name, j.capture("hint"), j.parameters(j.capture("function"))))
 }
 
-// pythonColon ends a block's heading with a colon, if the parser then gets past it.
+// pythonColon ends a block's heading with a colon, and so each further one at which the parser then stops.
 func (j *job) pythonColon() *Fix {
+	const maxColons = 20 // each costs a parse
 	f, line := j.place(), j.Failure.LineNumber
-	if f == nil || !re(`expected ':'|invalid syntax`).MatchString(j.Failure.Cause) {
+	if f == nil || !re(`expected ':'|invalid syntax`).MatchString(j.Failure.Cause) || parsePython(f) != nil {
 		return nil
 	}
-	last := f.statementEnd(line)
-	edits := []edit{insert(f.codeEnd(last), ":")}
-	before, after := syntax.Parse([]byte(f.text)), syntax.Parse([]byte(f.apply(edits)))
-	if before.Root != nil || after.Root == nil && after.Err.Line <= last+1 {
-		return nil
+	var edits []edit
+	var lines []string
+	for len(edits) < maxColons && f.has(line) && f.lacksColon(line) {
+		last := f.statementEnd(line)
+		edits, lines = append(edits, insert(f.codeEnd(last), ":")), append(lines, strconv.Itoa(last))
+		after := syntax.Parse([]byte(f.apply(edits)))
+		if after.Root != nil {
+			break
+		}
+		// The colon is right only if the parser gets past the start of the block, or stops there for another.
+		if line = after.Err.Line; line <= last || line == last+1 && !(f.has(line) && f.lacksColon(line)) {
+			edits, lines = edits[:len(edits)-1], lines[:len(lines)-1]
+			break
+		}
 	}
-	return f.patch(edits, "Add a colon at the end of line %d.", last).
-		because(f.path, "line %d opens a block without a colon, and parses with one", last)
+	where := "line " + strings.Join(lines, " and line ")
+	return f.patch(edits, "Add a colon at the end of %s.", where).
+		because(f.path, "a block opens without a colon on %s, and parses with one", where)
+}
+
+// lacksColon reports whether a line starts, or with a bracket ends, a block's heading that has no colon.
+func (f *file) lacksColon(line int) bool {
+	last := f.codeLine(f.statementEnd(line))
+	return !strings.HasSuffix(last, ":") && (bracketBalance(f.codeLine(line)) < 0 ||
+		re(`^\s*(?:async|def|class|if|elif|else|for|while|try|except|finally|with|match|case)\b`).MatchString(f.codeLine(line)))
 }
 
 // pythonPackage corrects the spelling of an imported module, or installs the package that provides it.

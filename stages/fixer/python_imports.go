@@ -48,16 +48,15 @@ func (f *pythonFile) importOf(name string, hasNeighbour bool) []string {
 	return []string{"from " + home + " import " + name}
 }
 
-// pythonImports imports a name, and with it the others that the output says this file lacks, as they
-// would all go on the same few lines.
+// pythonImports imports a name, and with it the others of the standard library that the file uses and
+// never binds, as they would all go on the same few lines.
 func (j *job) pythonImports(f *pythonFile, name string) *Fix {
 	var statements []string
-	for _, other := range distinct(append(groups(`NameError: name '(\w+)' is not defined`, j.outputText()), name)) {
-		var needed []string
-		if other == name {
-			needed = f.importOf(name, false)
-		} else if len(f.bare(f.uses(other))) > 0 && !f.bindsAnywhere(other) && !strings.Contains(f.code(), "import *") {
-			needed = f.importOf(other, true)
+	known := slices.Concat(f.bindings(), pythonModules()["builtins"])
+	for _, other := range distinct(append(f.unbound(), name)) {
+		needed := f.importOf(other, false)
+		if needed != nil && other != name {
+			needed = f.importOf(other, correct(other, "", known).name != "")
 		}
 		switch {
 		case needed != nil && !j.projectClaims(f, other, strings.HasPrefix(needed[0], "from ")):

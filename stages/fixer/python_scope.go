@@ -76,6 +76,70 @@ func (f *pythonFile) bindsAnywhere(name string) bool {
 	})
 }
 
+// bindings lists the names that any scope of the file binds.
+func (f *pythonFile) bindings() []string {
+	names := f.bound(f.tree.Root)
+	f.tree.Root.Walk(func(n *syntax.Node) bool {
+		if n.Kind == syntax.Function || n.Kind == syntax.Class {
+			names = append(names, f.bound(n)...)
+		}
+		return true
+	})
+	return names
+}
+
+// unbound lists the names that the file reads and nothing in it binds. After `import *`, any may be bound.
+func (f *pythonFile) unbound() []string {
+	if strings.Contains(f.code(), "import *") {
+		return nil
+	}
+	var read []string
+	f.tree.Root.Walk(func(n *syntax.Node) bool {
+		if n.Kind == syntax.Name {
+			read = append(read, f.tree.Text(n))
+		}
+		return true
+	})
+	known := distinct(slices.Concat(f.bindings(), pythonModules()["builtins"]))
+	return slices.DeleteFunc(distinct(read), func(name string) bool {
+		_, found := slices.BinarySearch(known, name)
+		return found
+	})
+}
+
+// parameters lists those of the project's functions of a name. For Class.__init__, they include a dataclass's fields.
+func (j *job) parameters(function string) []string {
+	var names []string
+	name := lastName(function)
+	class := lastName(strings.TrimSuffix(strings.TrimSuffix(function, name), "."))
+	keyword := "def " + name
+	if re(`^\w+$`).MatchString(class) {
+		keyword = "class " + class
+	}
+	for _, found := range j.search(hasExtension(".py"), keyword) {
+		if f := parsePython(found); f != nil {
+			names = append(names, f.parameters(class, name)...)
+		}
+	}
+	return names
+}
+
+func (f *pythonFile) parameters(class, function string) []string {
+	var names []string
+	f.tree.Root.Walk(func(n *syntax.Node) bool {
+		switch {
+		case n.Kind == syntax.Class && class != "" && f.tree.Text(n) != class:
+			return false
+		case n.Kind == syntax.Class && function == "__init__" && !slices.Contains(f.bound(n), function):
+			names = append(names, f.bound(n)...)
+		case n.Kind == syntax.Function && f.tree.Text(n) == function:
+			names = append(names, f.bound(n.Child(2))...)
+		}
+		return true
+	})
+	return names
+}
+
 // attributes lists what a class defines or sets on self, and its bases.
 func (f *pythonFile) attributes(class string) (names, bases []string) {
 	f.tree.Root.Walk(func(n *syntax.Node) bool {

@@ -6,6 +6,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"exitzero/stages/diff"
 )
 
 func (f *file) isScript() bool {
@@ -22,6 +24,13 @@ func (j *job) executable() *Fix {
 	if err != nil || info.Mode()&0o100 != 0 {
 		return nil
 	}
+	// A script that came from Windows has both faults, and neither cure alone could be proved.
+	if strings.HasSuffix(f.text[:f.start(2)], "\r\n") {
+		fix := f.withoutCR()
+		fix.Patch = diff.MakeMode(f.path, info.Mode(), info.Mode()|0o100) + fix.Patch
+		fix.Explanation += " Make it executable too."
+		return fix
+	}
 	return command(".", []string{"chmod", "+x", operand(".", f.path)}, "Run %s, and commit the new mode.").
 		because(f.path, "it is a script, and its mode is %v", info.Mode())
 }
@@ -37,6 +46,10 @@ func (j *job) lineEnds() *Fix {
 	if f == nil || !f.isScript() && f.path != j.Failure.FilePath {
 		return nil
 	}
+	return f.withoutCR()
+}
+
+func (f *file) withoutCR() *Fix {
 	return f.rewrite(strings.ReplaceAll(f.text, "\r\n", "\n"),
 		"Convert %s from CRLF (\\r\\n) to LF line ends, and keep it so with `eol=lf` in .gitattributes.", f.path).
 		because(f.path, "%d of its lines end in CRLF", strings.Count(f.text, "\r\n"))
@@ -51,7 +64,7 @@ func (j *job) unnamedScript(interpreter string) *file {
 	}, ending)
 	scripts = slices.DeleteFunc(scripts, func(f *file) bool { return !f.isScript() || !strings.HasSuffix(f.text[:f.start(2)], ending) })
 	if len(scripts) > 1 {
-		mentions := strings.Join(j.Argv, " ") + "\n" + j.outputText()
+		mentions := strings.Join(j.Commands, "\n") + "\n" + j.outputText()
 		scripts = slices.DeleteFunc(scripts, func(f *file) bool { return len(wordOffsets(mentions, path.Base(f.path), 0, len(mentions))) == 0 })
 	}
 	if len(scripts) != 1 {

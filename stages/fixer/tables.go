@@ -29,10 +29,13 @@ var (
 	cHeaders        = sync.OnceValue(func() table { return readTable("c-headers") })
 	contrastTable   = sync.OnceValue(func() table { return readTable("contrasts") })
 	goPackages      = sync.OnceValue(func() table { return readTable("go-packages") })
+	goTypes         = sync.OnceValue(func() table { return readTable("go-types") })
+	javaTypes       = sync.OnceValue(func() table { return readTable("java-types") })
 	javaPackages    = sync.OnceValue(func() table { return readTable("java-packages") })
 	nodePrograms    = sync.OnceValue(func() table { return readTable("node-programs") })
 	pythonFromNames = sync.OnceValue(func() table { return readTable("python-from") })
 	pythonModules   = sync.OnceValue(func() table { return readTable("python-modules") })
+	styleOptions    = sync.OnceValue(func() table { return readTable("style-options") })
 	pythonTypes     = sync.OnceValue(func() table { return readTable("python-types") })
 )
 
