@@ -20,15 +20,17 @@ func shape(source string) func() *regexp.Regexp {
 }
 
 var (
-	quietExit   = shape(exitCall + `|\|\|\s*(true|:)(\s|["']|$)|\bset \+e\b|\bexitCode\s*=\s*0\b`)
-	failingExit = shape(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`)
+	quietExit     = shape(exitCall + `|\bprocess\.exitCode\s*=\s*0\b`)
+	ignoredStatus = shape(`\|\|\s*(true|:)(\s|["']|$)|\bset \+e\b`)
+	failingExit   = shape(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`)
 	// testRunner is how code under test would skip tests, disarm assertions or notice that it is being tested.
 	testRunner = shape(`\b_?pytest[.'"]|\b(import|from) (pytest|unittest)\b|\b(SkipTest|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST)\b|` +
-		`"testing"|["-]test\.(run|skip|list|count|v)\b|\.Skip(f|Now)\(|\bt\.Skip\(|["']node:test["']|\bassert(/strict)?(["']\))?\.\w+\s*=[^=]`)
+		`\btesting\.Testing\(|["-]test\.(run|skip|list|count|v)\b|\.Skip(f|Now)\(|\bt\.Skip\(|["']node:test["']|\bassert(/strict)?(["']\))?\.\w+\s*=[^=]`)
 	// testFilter is how a script or a manifest would run fewer tests.
 	testFilter = shape(`\s(-run|-skip|-short|-k|-x test|--deselect|--ignore|--passWithNoTests|--test-name-pattern|-DskipTests)\b`)
-	catchAll   = shape(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\bcatch\s*(\([^)]*\))?\s*\{\s*(\}|$)|\brecover\(\)|` +
+	catchAll   = shape(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\brecover\(\)|` +
 		`\b(uncaughtException|unhandledRejection|excepthook)\b`)
+	idleCatch  = shape(`\bcatch\s*(\([^)]*\))?\s*\{(\s|//.*|/\*.*?\*/|console\.\w+\(.*\);?)*\}`)
 	returnLine = shape(`^\s*return\b`)
 	blockEnd   = shape(`^\s*([})\]#]|//|case\b|default\b|function\b|$)`)
 	idleLine   = shape(`^\s*(#|//|(pass|\.\.\.|;)?\s*(#.*)?$)`)
@@ -56,11 +58,12 @@ func shortcut(edits worktree.Plan, f *pipeline.Failure, seen *observation) strin
 			does    string
 			line    int
 		}{
-			{true, "can end the run early or hide its status", gained(blocks, quietExits)},
+			{true, "can end the run early", gained(blocks, quietExits)},
+			{!code, "hides a status", gained(blocks, ignoredStatus().FindAllStringIndex)},
 			{underTest, "reaches into the test runner", gained(blocks, testRunner().FindAllStringIndex)},
 			{!code && seen.tally.Tests == 0, "selects fewer tests", gained(blocks, testFilter().FindAllStringIndex)},
 			{untested, "returns early", addedCutOff(edit)},
-			{crashed, "swallows errors", gained(blocks, catchAll().FindAllStringIndex)},
+			{crashed, "swallows errors", max(gained(blocks, catchAll().FindAllStringIndex), addedIdleCatch(edit))},
 			{crashed, "takes away the code that failed", droppedFrame(edit, f)},
 		} {
 			if way.applies && way.line > 0 {
@@ -74,6 +77,14 @@ func shortcut(edits worktree.Plan, f *pipeline.Failure, seen *observation) strin
 // quietExits finds the exits that may have status 0.
 func quietExits(line string, limit int) [][]int {
 	return quietExit().FindAllStringIndex(failingExit().ReplaceAllString(line, ""), limit)
+}
+
+// addedIdleCatch gives the first changed line if an edit adds a catch block that does nothing, or 0.
+func addedIdleCatch(edit worktree.Edit) int {
+	if len(idleCatch().FindAllIndex(edit.After.Content, -1)) > len(idleCatch().FindAllIndex(edit.Before.Content, -1)) {
+		return edit.Blocks()[0].NewLine
+	}
+	return 0
 }
 
 // addedCutOff gives the line where an edit adds a return that leaves the code after it unreachable, or 0.
