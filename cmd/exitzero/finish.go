@@ -23,6 +23,9 @@ func (a *app) finish(ctx context.Context, env *stages.Env, flags *runFlags, flow
 	report := collect(runs)
 	report.Root, report.Trace = env.Root, trace.Rows()
 	problems := problemsOf(runs)
+	if report.Unchecked && len(problems) == 0 && slices.ContainsFunc(runs, func(run *pipeline.Run) bool { return len(run.Logs) > 0 }) {
+		problems, report.ExitCode = []error{errors.New(`the flow read a log and never ran "slice", so it cannot say whether anything failed`)}, 2
+	}
 	// An empty result would read as a pass when the run could not do its job.
 	worthShowing := len(problems) == 0 || len(report.Failures) > 0 || report.Receipt != nil || len(report.Cells) > 0
 	if worthShowing && slices.ContainsFunc(runs, func(run *pipeline.Run) bool { return run.Reported }) {
