@@ -49,7 +49,7 @@ func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSe
 			d.Confidence = rules.Medium
 		}
 	}
-	f.Settled = d.Confidence == rules.High && d.HasFix() || d.Category.OutsideCode()
+	f.Settled = d.Confidence == rules.High && d.HasFix() || d.Confidence != rules.Low && d.Category.OutsideCode()
 	return pipeline.Done("%s, %s", d.Category, d.Confidence).Matching(f.Pattern.ID), nil
 }
 

@@ -59,6 +59,7 @@ func fixers() map[string]func(*job) *Fix {
 		"make-tab":        (*job).makeTab,
 		"missing-program": (*job).missingProgram,
 		"node-import":     (*job).nodeImport,
+		"node-name":       (*job).nodeName,
 		"python-colon":    (*job).pythonColon,
 		"python-keyword":  (*job).pythonKeyword,
 		"python-member":   (*job).pythonMember,

@@ -73,7 +73,11 @@ func (j *job) pythonMember() *Fix {
 		if len(f.usesOn(line, name)) == 0 {
 			name, hint = unmangle(name), unmangle(hint)
 		}
-		return j.respellMember(f, name, correct(name, hint, j.classAttributes(lastName(j.capture("class")))))
+		class := lastName(j.capture("class"))
+		if above := groups(`(?m)^\s*class\s+(\w+)`, f.code()[:f.start(line)]); class == "super" && len(above) > 0 {
+			class = above[len(above)-1]
+		}
+		return j.respellMember(f, name, correct(name, hint, j.classAttributes(class)))
 	}
 	if from := group(`^\s*from\s+([\w.]+)\s+import\b`, f.codeLine(line)); from != "" {
 		if module == "" { // Python 3.6 does not name it
@@ -145,7 +149,7 @@ func (j *job) pythonColon() *Fix {
 	}
 	var edits []edit
 	var lines []string
-	for len(edits) < maxColons && f.has(line) && f.lacksColon(line) {
+	for len(edits) < maxColons && f.lacksColon(line) {
 		last := f.statementEnd(line)
 		edits, lines = append(edits, insert(f.codeEnd(last), ":")), append(lines, strconv.Itoa(last))
 		after := syntax.Parse([]byte(f.apply(edits)))
@@ -153,7 +157,7 @@ func (j *job) pythonColon() *Fix {
 			break
 		}
 		// The colon is right only if the parser gets past the start of the block, or stops there for another.
-		if line = after.Err.Line; line <= last || line == last+1 && !(f.has(line) && f.lacksColon(line)) {
+		if line = after.Err.Line; line <= last || line == last+1 && !f.lacksColon(line) {
 			edits, lines = edits[:len(edits)-1], lines[:len(lines)-1]
 			break
 		}
@@ -165,6 +169,9 @@ func (j *job) pythonColon() *Fix {
 
 // lacksColon reports whether a line starts, or with a bracket ends, a block's heading that has no colon.
 func (f *file) lacksColon(line int) bool {
+	if !f.has(line) {
+		return false
+	}
 	last := f.codeLine(f.statementEnd(line))
 	return !strings.HasSuffix(last, ":") && (bracketBalance(f.codeLine(line)) < 0 ||
 		re(`^\s*(?:async|def|class|if|elif|else|for|while|try|except|finally|with|match|case)\b`).MatchString(f.codeLine(line)))

@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -81,10 +82,14 @@ func (f *pythonFile) addImports(statements []string, use int) *Fix {
 }
 
 // projectClaims reports whether the project defines the name, or imports it from outside the standard library.
+// A module whose attributes all fit is claimed only by the files beside this one.
 func (j *job) projectClaims(f *pythonFile, name string, isFromImport bool) bool {
 	for _, other := range j.search(hasExtension(".py"), name) {
+		if other.path == f.path || !isFromImport && path.Dir(other.path) != path.Dir(f.path) {
+			continue
+		}
 		for line := range strings.Lines(other.text) {
-			if other.path == f.path || !strings.Contains(line, name) || !re(`^(?:class|def|from|import)\s`).MatchString(line) {
+			if !strings.Contains(line, name) || !re(`^(?:class|def|from|import)\s`).MatchString(line) {
 				continue
 			}
 			source := group(`^(?:from|import)\s+(\w*)`, line)

@@ -46,6 +46,8 @@ func (j *job) rustcHelp() *Fix {
 		return j.follow(chosen[0])
 	case len(suggestions) == 0 && crate != "" && !j.isLocalName(crate, j.homeDir()):
 		return j.addImported(deps.Rust, crate)
+	case len(suggestions) == 0 && strings.Contains(j.Failure.Cause, "cannot find "):
+		return j.didYouMean()
 	}
 	return nil
 }

@@ -229,7 +229,7 @@ func (j *job) respellReported(f *file, wrong, hint string, names []string) *Fix 
 
 func (j *job) column() int { return cmp.Or(number(j.capture("column")), j.Failure.Column) }
 
-// didYouMean applies a pattern's hint to its name.
+// didYouMean corrects a pattern's name to its hint, or else to the single close name in the file.
 func (j *job) didYouMean() *Fix {
 	f, name, line := j.place(), j.capture("name"), j.Failure.LineNumber
 	if f == nil {
