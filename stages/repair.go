@@ -16,8 +16,14 @@ import (
 // maxFollowed is how many failures of a rerun are compared with those before it.
 const maxFollowed = 200
 
+// runStart is what a session needs to know of the output that its run began with.
+type runStart struct {
+	time time.Time
+	end  *repair.LogEnd
+}
+
 type repairState struct {
-	// sessions has the *repair.Session of each *pipeline.Run, and started the time.Time of its first output.
+	// sessions has the *repair.Session of each *pipeline.Run, and started its runStart.
 	sessions, started sync.Map
 	// signalled is the wrapped command's first run, if a signal came during it.
 	signalled atomic.Pointer[pipeline.Execution]
@@ -69,7 +75,7 @@ func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
 	editor, homeless := e.Editor()
 	editor.Rules = set
 	config := repair.Config{
-		Editor: editor, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(),
+		Editor: editor, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(), LogEnd: &repair.LogEnd{},
 		ExplainOnly: e.NoApply && !e.DryRun, Offline: e.Offline, SeparateProof: e.Validate != "",
 		Confirm: e.ConfirmFix, Scan: e.scanRerun,
 	}
@@ -80,7 +86,7 @@ func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
 		config.Dir = dir
 	}
 	if started, ok := e.repair.started.Load(run); ok {
-		config.Started = started.(time.Time)
+		config.Started, config.LogEnd = started.(runStart).time, started.(runStart).end
 	}
 	return config, err
 }

@@ -45,10 +45,14 @@ func (e *Env) WrappedStatus() (status int, signalled bool) {
 	return 0, false
 }
 
-// prepareProof sets the run's proof from --validate.
+// prepareProof sets the run's proof from --validate, or else watches its log for the tool to derive one from.
 func (e *Env) prepareProof(st *pipeline.State) error {
-	e.repair.started.Store(st.Run, time.Now())
+	start := runStart{time: time.Now(), end: &repair.LogEnd{}}
+	e.repair.started.Store(st.Run, start)
 	if e.Validate == "" {
+		if len(st.Logs) == 1 {
+			st.Logs = []pipeline.Log{start.end.Watch(st.Logs[0])}
+		}
 		return nil
 	}
 	command, err := repair.Split(e.Validate)

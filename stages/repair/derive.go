@@ -19,6 +19,17 @@ func (s *Session) reporters(f *pipeline.Failure) []*rules.Tool {
 	return slices.DeleteFunc(slices.Clone(s.Editor.Rules.Tools()), func(tool *rules.Tool) bool { return !tool.Reported(f.Tool, lines) })
 }
 
+// provers lists the tools whose commands may prove a fix. A test runner that built the same project and
+// signs the log's end comes first: a build alone would pass while the user's tests still fail.
+func (s *Session) provers(f *pipeline.Failure) []*rules.Tool {
+	own, end := s.reporters(f), s.LogEnd.text()
+	runners := slices.DeleteFunc(slices.Clone(s.Editor.Rules.Tools()), func(tool *rules.Tool) bool {
+		return !tool.TestRunner || slices.Contains(own, tool) ||
+			!slices.ContainsFunc(own, func(builder *rules.Tool) bool { return slices.Equal(builder.Markers, tool.Markers) }) || !tool.Reported("", end)
+	})
+	return append(runners, own...)
+}
+
 func excerpt(f *pipeline.Failure) string {
 	var text strings.Builder
 	for _, line := range f.Excerpt {
@@ -31,7 +42,7 @@ func excerpt(f *pipeline.Failure) string {
 // alone, are installed here, and pass the command rules.
 func (s *Session) derive(f *pipeline.Failure) []proc.Command {
 	var commands []proc.Command
-	for _, tool := range s.reporters(f) {
+	for _, tool := range s.provers(f) {
 		dir, found := s.markedFolder(f, tool.Markers)
 		if !found && !slices.Contains(tool.Markers, ".") {
 			continue

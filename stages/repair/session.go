@@ -29,6 +29,8 @@ type Config struct {
 	Timeout time.Duration
 	// Started is a moment before the failing output was made.
 	Started time.Time
+	// LogEnd has the end of a piped log, which may say what ran.
+	LogEnd *LogEnd
 
 	// Confirm asks the user whether to try a failure's fix.
 	Confirm func(context.Context, *pipeline.Failure) bool

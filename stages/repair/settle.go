@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -50,6 +51,9 @@ func (s *Session) rollBack(keep int) error {
 		if err != nil {
 			c.failure.Outcome = pipeline.Applied // some of it is still there
 		}
+		if s.interruptible.Err() != nil {
+			s.reject(c.proposal, "the run was interrupted", "")
+		}
 		if c.judged.Downloads && len(restored.Lasting) > 0 {
 			note(c.failure, "%s", lasting(c.command))
 		}
@@ -85,6 +89,9 @@ func (s *Session) markFixed() {
 		if f := c.failure; c.result != nil {
 			f.Outcome, f.Diagnosis.Verification = pipeline.Fixed, pipeline.Verified
 			f.Diagnosis.Evidence = append(f.Diagnosis.Evidence, proved)
+			if s.run.Proof == nil {
+				note(f, "The rerun was %s.", strings.Join(s.proof.Commands[0], " "))
+			}
 		}
 	}
 }

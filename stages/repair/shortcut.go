@@ -27,8 +27,9 @@ var (
 	testRunner = shape(`\b_?pytest[.'"]|\b(import|from) (pytest|unittest)\b|\b(SkipTest|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST)\b|` +
 		`\btesting\.Testing\(|["-]test\.(run|skip|list|count|v)\b|\.Skip(f|Now)\(|\bt\.Skip\(|["']node:test["']|\bassert(/strict)?(["']\))?\.\w+\s*=[^=]`)
 	// testFilter is how a script or a manifest would run fewer tests.
-	testFilter = shape(`\s(-run|-skip|-short|-k|-x test|--deselect|--ignore|--passWithNoTests|--test-name-pattern|-DskipTests)\b`)
-	catchAll   = shape(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\brecover\(\)|` +
+	testFilter = shape(`\s(-run|-skip|-short|-k|-x test|--deselect|--ignore|--passWithNoTests|--test-name-pattern|-DskipTests)\b|` +
+		`\b(python_(files|classes|functions)|testpaths|norecursedirs|testMatch|testPathIgnorePatterns)\b`)
+	catchAll = shape(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\brecover\(\)|` +
 		`\b(uncaughtException|unhandledRejection|excepthook)\b`)
 	idleCatch  = shape(`\bcatch\s*(\([^)]*\))?\s*\{(\s|//.*|/\*.*?\*/|console\.\w+\(.*\);?)*\}`)
 	returnLine = shape(`^\s*return\b`)
