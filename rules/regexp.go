@@ -25,20 +25,64 @@ type branch struct {
 func NewRegexp(source string) *Regexp {
 	r := &Regexp{whole: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
 	r.branches = sync.OnceValue(func() []branch {
-		tree, err := syntax.Parse(source, syntax.Perl)
-		if err != nil {
-			panic(err)
-		}
-		if tree.Op != syntax.OpAlternate {
-			return []branch{{precondition(tree), r.whole}}
-		}
-		branches := make([]branch, len(tree.Sub))
-		for i, sub := range tree.Sub {
-			branches[i] = branch{precondition(sub), sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(sub.String()) })}
+		sources := alternatives(source)
+		branches := make([]branch, len(sources))
+		for i, source := range sources {
+			tree, err := syntax.Parse(source, syntax.Perl)
+			if err != nil {
+				panic(err)
+			}
+			branches[i] = branch{precondition(tree), r.whole}
+			if len(sources) > 1 {
+				branches[i].compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+			}
 		}
 		return branches
 	})
 	return r
+}
+
+// alternatives cuts a source at its outermost bars. Printing the parsed branches instead would take a
+// millisecond for each negated class.
+func alternatives(source string) (list []string) {
+	if strings.Contains(source, `\Q`) {
+		return []string{source}
+	}
+	depth, start, flags, carried := 0, 0, "", ""
+	for i := 0; i < len(source); i++ {
+		switch source[i] {
+		case '\\':
+			i++
+		case '[':
+			i = classEnd(source, i)
+		case '(':
+			// Flags that stand alone also hold in the later alternatives.
+			if rest := strings.TrimLeft(source[i+1:], "?imsU-"); depth == 0 && source[i+1] == '?' && rest[0] == ')' {
+				flags += source[i : len(source)-len(rest)+1]
+			}
+			depth++
+		case ')':
+			depth--
+		case '|':
+			if depth == 0 {
+				list, start, carried = append(list, carried+source[start:i]), i+1, flags
+			}
+		}
+	}
+	return append(list, carried+source[start:])
+}
+
+// classEnd finds the bracket that closes the character class opened at i.
+func classEnd(source string, i int) int {
+	i = len(source) - len(strings.TrimPrefix(strings.TrimPrefix(source[i+1:], "^"), "]"))
+	for ; source[i] != ']'; i++ {
+		if source[i] == '\\' {
+			i++
+		} else if end := strings.Index(source[i:], ":]"); end > 1 && strings.HasPrefix(source[i:], "[:") {
+			i += end + 1
+		}
+	}
+	return i
 }
 
 // UnmarshalText reads a source from embedded data.

@@ -16,15 +16,16 @@ func TestRegexpAgreesWithTheStandardLibrary(t *testing.T) {
 		}
 		return text.String()
 	}
-	for range 5000 {
-		source := join(9, "a", "ab", "B", "é", "^", "$", "|", "|", "(", "(?:", ")", ")", "?", "*", "+", "{0,2}", ".", `\b`, "(?i)", "(?m)", "[aA]")
+	for range 20000 {
+		source := join(9, "a", "ab", "B", "é", "^", "$", "|", "|", "(", "(?:", ")", ")", "?", "*", "+", "{0,2}", ".", `\b`, "(?i)", "(?m)", "(?-i)", "[aA]",
+			"[", "]", "[^", "[:alpha:]", `\|`, `\]`, `\(`)
 		want, err := regexp.Compile(source)
 		if err != nil {
 			continue
 		}
 		got := NewRegexp(source)
 		for range 10 {
-			text := join(6, "a", "b", "A", "B", "é", " ", "\n")
+			text := join(6, "a", "b", "A", "B", "é", " ", "\n", "|", "]")
 			if matches := want.MatchString(text); got.Matches(text) != matches || got.Capture(text, Captures{}) != matches {
 				t.Fatalf("%q on %q: want %v", source, text, matches)
 			}

@@ -93,7 +93,9 @@ type Rule struct {
 func (r *Rule) check() (*Condition, *ConditionError) { return Compile(r.When, r.Kind.Facts(), nil) }
 
 // Matches evaluates the rule's expression.
-func (r *Rule) Matches(facts any) (bool, error) {
+func (r *Rule) Matches(facts any) (bool, error) { return r.prepare()(facts) }
+
+func (r *Rule) prepare() test {
 	r.once.Do(func() {
 		if r.Origin.Layer == BuiltIn {
 			r.test = compileLazily(r.When)
@@ -103,7 +105,7 @@ func (r *Rule) Matches(facts any) (bool, error) {
 			r.test = func(any) (bool, error) { return false, err }
 		}
 	})
-	return r.test(facts)
+	return r.test
 }
 
 // Decision is the result of judging some facts.

@@ -20,17 +20,26 @@ var builtinCache sync.Map
 
 // builtinFile parses the built-in file of one table on first use.
 func builtinFile(table string) *file {
-	if parsed, ok := builtinCache.Load(table); ok {
-		return parsed.(*file)
+	parse, _ := builtinCache.LoadOrStore(table, sync.OnceValue(func() *file {
+		name := "builtin/" + table + ".toml"
+		content, _ := builtinFiles.ReadFile(name) // a table may have no built-in records
+		parsed, err := parseFile(Origin{Layer: BuiltIn, File: name}, string(content))
+		if err != nil {
+			panic(err)
+		}
+		return parsed
+	}))
+	return parse.(func() *file)()
+}
+
+// Preload prepares the built-in data in the order that a diagnosis needs it. Run it on another core.
+func Preload() {
+	builtinPatterns()
+	for _, table := range []string{string(GateKind), "tool", string(PathKind), string(CommandKind)} {
+		for _, rule := range builtinFile(table).rules(Kind(table)) {
+			rule.prepare()
+		}
 	}
-	name := "builtin/" + table + ".toml"
-	content, _ := builtinFiles.ReadFile(name) // a table may have no built-in records
-	parsed, err := parseFile(Origin{Layer: BuiltIn, File: name}, string(content))
-	if err != nil {
-		panic(err)
-	}
-	builtinCache.Store(table, parsed)
-	return parsed
 }
 
 // Source is a rules file to load.

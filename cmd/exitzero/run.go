@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages"
 	"exitzero/stages/render"
 )
@@ -39,6 +40,7 @@ func (a *app) runCommand() *cobra.Command {
 
 // runFlow loads and checks everything, and only then runs the flow and shows its results.
 func (a *app) runFlow(cmd *cobra.Command, flags *runFlags, source flowSource, command []string) error {
+	go rules.Preload()
 	options, err := flags.resolve()
 	switch options.Command = command; {
 	case err != nil:
