@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -19,6 +21,9 @@ const (
 	outputLineBytes = 2000
 )
 
+// Every unknown failure is searched for a format check, so only this much of its log is read again.
+const formatCheckBytes = 256 << 10
+
 func (e *Env) recognizeStage() pipeline.Stage {
 	spec := pipeline.Spec{
 		Name: "recognize", Doc: "explains a failure from the pattern library, and proposes a fix where there is one right answer",
@@ -28,9 +33,9 @@ func (e *Env) recognizeStage() pipeline.Stage {
 }
 
 func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
-	f, request := st.Failure, e.fixRequest(st)
+	f := st.Failure
 	if f.Pattern == nil || f.Pattern.Role == rules.Wrapper || f.Pattern.Confidence == rules.Low {
-		if err := e.recognizeFormatCheck(ctx, request); err != nil {
+		if err := e.recognizeFormatCheck(ctx, e.fixRequest(st, formatCheckBytes)); err != nil {
 			return pipeline.Result{}, err
 		}
 	}
@@ -39,7 +44,7 @@ func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSe
 		return pipeline.Done("no pattern matches"), nil
 	}
 	d := &f.Diagnosis
-	if fix := fixer.Propose(ctx, request); fix != nil {
+	if fix := fixer.Propose(ctx, e.fixRequest(st, math.MaxInt64)); fix != nil {
 		d.PatchDiff, d.ShellFix, d.FixDir = fix.Patch, fix.Command, fix.Dir
 		d.FixExplanation = cmp.Or(fix.Explanation, d.FixExplanation)
 		if d.Evidence = append(d.Evidence, fix.Evidence...); len(fix.Evidence) > 0 {
@@ -103,7 +108,7 @@ func explain(f *pipeline.Failure) pipeline.Diagnosis {
 	return d
 }
 
-func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
+func (e *Env) fixRequest(st *pipeline.State, maxBytes int64) fixer.Request {
 	f := st.Failure
 	var log pipeline.Log
 	if at := slices.IndexFunc(st.Logs, func(log pipeline.Log) bool { return len(f.Logs) > 0 && log.Name == f.Logs[0] }); at >= 0 {
@@ -111,7 +116,7 @@ func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
 	}
 	request := fixer.Request{
 		Tree: e.Tree, Failure: f, Dir: e.workingFolder(st),
-		Output: func() []pipeline.Line { return linesAround(log, f) },
+		Output: func() []pipeline.Line { return linesAround(log, f, maxBytes) },
 	}
 	if log.Exited != nil {
 		request.Commands = []string{fixer.Quote(log.Exited.Argv)}
@@ -120,13 +125,13 @@ func (e *Env) fixRequest(st *pipeline.State) fixer.Request {
 	return request
 }
 
-// linesAround reads a failure's surroundings again. Where the log cannot be read twice, the excerpt serves.
-func linesAround(log pipeline.Log, f *pipeline.Failure) []pipeline.Line {
+// linesAround reads a failure's surroundings again. Where that does not reach the cause, the excerpt serves.
+func linesAround(log pipeline.Log, f *pipeline.Failure, maxBytes int64) []pipeline.Line {
 	var lines []pipeline.Line
 	if log.Open != nil {
 		if content, err := log.Open(); err == nil {
 			defer content.Close()
-			_ = logscan.Lines(content, func(number int, text []byte) { // what was read before an error still serves
+			_ = logscan.Lines(io.LimitReader(content, maxBytes), func(number int, text []byte) { // what was read before an error still serves
 				isNew := len(lines) == 0 || lines[len(lines)-1].Number != number
 				if isNew && number >= f.LogLine-outputReach && number <= f.LogLine+outputReach {
 					lines = append(lines, pipeline.Line{Number: number, Text: string(text[:min(len(text), outputLineBytes)])})

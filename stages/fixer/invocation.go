@@ -10,6 +10,9 @@ import (
 func (j *job) arguments(tool string) []string {
 	call := `(?m)(?:^|[\s/"'(@` + "`" + `])` + regexp.QuoteMeta(tool) + `((?: +(?:"[^"\n]*"|'[^'\n]*'|[^\s;&|<>()"'` + "`" + `]+))+)`
 	for _, text := range j.commandTexts() {
+		if !strings.Contains(text, tool) {
+			continue
+		}
 		for _, rest := range groups(call, text) {
 			if words := groups(`"([^"]*)"|'([^']*)'|(\S+)`, rest); strings.Contains(rest, " -") {
 				return words
