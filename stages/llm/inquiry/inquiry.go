@@ -7,31 +7,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 
 	"exitzero/pipeline"
 	"exitzero/stages/llm"
 	"exitzero/stages/llm/tools"
-	"exitzero/stages/mask"
 	"exitzero/stages/worktree"
 )
 
 // Limits bound one investigation. The first call is a turn too.
 type Limits struct {
 	Turns, ToolCalls int
-}
-
-// Finding is the result of an investigation.
-type Finding struct {
-	Diagnosis pipeline.Diagnosis
-	// Notes say what was left out of the model's answer, and why.
-	Notes []string
-	// Cut marks a diagnosis from a reply that was cut off.
-	Cut bool
-	// Repeated marks a fix that was already tried.
-	Repeated bool
 }
 
 // Inquiry is the investigation of one failure.
@@ -100,7 +86,7 @@ func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error
 			}
 		case !a.wantsMore:
 			patch, err := patchOf(ctx, q.project, a)
-			if err == nil || last || !q.correct(reply, fmt.Sprintf("That change cannot be made: %v. Reply again with the whole JSON object.", err)) {
+			if err == nil || last || !q.sendBack(ctx, reply, a, err) {
 				return q.conclude(ctx, session, a, patch, err), nil
 			}
 			tentative = a
@@ -123,6 +109,30 @@ func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error
 }
 
 var errUnfinished = errors.New("it did not finish within the limits on turns and tool calls")
+
+// sendBack gives the model another go at a change that cannot be made, if it has one left.
+func (q *Inquiry) sendBack(ctx context.Context, reply llm.Reply, a answer, problem error) bool {
+	if guessed := q.guessedFiles(ctx, a); len(guessed) > 0 && len(q.ToolsUsed) < q.limits.ToolCalls {
+		q.explore(ctx, reply, guessed)
+		q.say("That is the real file, which your edit does not match. Find the faulty line in it, and answer again.")
+		return true
+	}
+	return q.correct(reply, fmt.Sprintf("That change cannot be made: %v. Reply again with the whole JSON object.", problem))
+}
+
+// guessedFiles gives calls that read the files which an answer edits unseen. Small models guess sooner than ask.
+func (q *Inquiry) guessedFiles(ctx context.Context, a answer) []toolCall {
+	var calls []toolCall
+	for _, e := range a.edits {
+		name := q.project.Name(e.path)
+		if call := (toolCall{name: "read_file", arguments: name}); !q.wasRead(name) && !slices.Contains(calls, call) {
+			if _, err := q.project.Open(ctx, name); err == nil {
+				calls = append(calls, call)
+			}
+		}
+	}
+	return calls
+}
 
 func (q *Inquiry) recordBrief() {
 	q.show(q.brief.excerpts(1))
@@ -182,46 +192,4 @@ func (q *Inquiry) explore(ctx context.Context, reply llm.Reply, calls []toolCall
 			q.say(tagged("tool_result", result.Text))
 		}
 	}
-}
-
-// conclude makes the diagnosis. A non-nil unusable says why the answer's patch was left out.
-func (q *Inquiry) conclude(ctx context.Context, session *llm.Session, a answer, patch string, unusable error) Finding {
-	failure := q.brief.failure
-	dir := path.Dir(failure.FilePath)
-	d := pipeline.Diagnosis{
-		Category: a.category, Confidence: a.confidence, Author: pipeline.ByPrimaryModel, Language: cmp.Or(failure.Diagnosis.Language, failure.Language),
-		PlainEnglish: tools.Clip(a.plainEnglish, proseBytes), FixExplanation: tools.Clip(a.fixExplanation, proseBytes), PatchDiff: patch,
-	}
-	if session.OnBackup() {
-		d.Author = pipeline.ByBackupModel
-	}
-	finding := Finding{Cut: a.cut}
-	switch {
-	case a.cut:
-		finding.note("The model's reply was cut off, so no fix from it is used.")
-	case unusable != nil:
-		d.PatchDiff = ""
-		finding.note("No fix from the model is used: %v.", unusable)
-	case mask.Present(a.command) && patch == "":
-		finding.note("No fix from the model is used: %v.", errMasked)
-	case patch == "" && a.command != "":
-		d.ShellFix, d.FixDir = a.command, q.folderFor(ctx, a.command, dir)
-	}
-	var doubt string
-	if d.Verification, doubt = q.verification(ctx, d, dir); doubt != "" {
-		finding.note("The model's fix is not supported: %s.", doubt)
-	}
-	d.Evidence = q.evidence
-	finding.Diagnosis = mask.Diagnosis(d)
-	finding.Repeated = d.HasFix() && slices.ContainsFunc(failure.Rejected, func(r pipeline.Rejection) bool {
-		return slices.Equal(strings.Fields(r.ShellFix), strings.Fields(d.ShellFix)) && effect(q.project, r.PatchDiff) == effect(q.project, d.PatchDiff)
-	})
-	return finding
-}
-
-// proseBytes bounds each explanation.
-const proseBytes = 1500
-
-func (f *Finding) note(format string, args ...any) {
-	f.Notes = append(f.Notes, mask.Text(fmt.Sprintf(format, args...)))
 }

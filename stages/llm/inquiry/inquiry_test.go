@@ -157,6 +157,14 @@ func TestTheModelMayLeaveTheFastPath(t *testing.T) {
 	}
 }
 
+func TestAFileThatTheModelGuessesAtIsShownToIt(t *testing.T) {
+	guess := answerWith(object{"edits": []object{{"path": "calc.py", "search": "self.a - self.b", "replace": "self.a + self.b"}}})
+	finding, requests, err := run(t, inquire(t, files, failureAt("", 0)), "", guess, answerWith(addEdit))
+	if err != nil || finding.Diagnosis.Verification != pipeline.Supported || !strings.Contains(requests[1].Text(), "return a - b") {
+		t.Errorf("%+v, %v", finding, err)
+	}
+}
+
 func TestTheLoopIsBounded(t *testing.T) {
 	for name, tc := range map[string]struct {
 		reply        http.HandlerFunc

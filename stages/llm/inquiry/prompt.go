@@ -81,6 +81,9 @@ func (b brief) question() string {
 			fmt.Fprintf(&question, "It failed at %s:%d: %s\n", p.file.Path, p.line, strings.TrimSpace(p.file.Excerpt(p.line, p.line).Text))
 		}
 	}
+	if len(b.files) > 0 {
+		question.WriteString("You have seen no source yet. If the cause is in the code, use a tool to read it before you edit.\n")
+	}
 	return question.String() + "What exactly is wrong, and what should it be?"
 }
 

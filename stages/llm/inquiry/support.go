@@ -35,6 +35,10 @@ func (r *record) show(excerpts []tools.Excerpt) {
 	}
 }
 
+func (r *record) wasRead(name string) bool {
+	return slices.ContainsFunc(r.read, func(e tools.Excerpt) bool { return e.File.Path == name })
+}
+
 // verification says how far the project's files bear out a diagnosis, and if they do not, why.
 func (r *record) verification(ctx context.Context, d pipeline.Diagnosis, dir string) (pipeline.Verification, string) {
 	doubt := ""
@@ -56,10 +60,9 @@ func (r *record) doubtPatch(patch string) string {
 	files, _ := diff.Parse(patch) // patchOf has read it
 	for _, file := range files {
 		name := r.project.Name(cmp.Or(file.From, file.To))
-		wasRead := slices.ContainsFunc(r.read, func(e tools.Excerpt) bool { return e.File.Path == name })
 		// A new file has nothing to read, but must follow from something that was.
 		isNew := file.From == "" && filepath.IsLocal(name) && !r.project.Tree.Exists(name) && len(r.read) > 0
-		if !wasRead && !isNew {
+		if !r.wasRead(name) && !isNew {
 			return fmt.Sprintf("its patch changes %.200s, which it never read", name)
 		}
 	}
