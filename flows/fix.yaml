@@ -13,7 +13,7 @@ steps:
   - repeat: 5
     steps:
       - {stage: slice, with: {max_failures: 5}}
-      - normalize
+      - {stage: normalize, with: {max_failures: 20}}
       - each: failure
         parallel: 4
         steps:

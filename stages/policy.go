@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 
 	"exitzero/pipeline"
@@ -10,10 +11,10 @@ import (
 // Version is this program's, as receipts record it.
 var Version string
 
-type policyState struct{ request policy.Request }
+type policyState struct{ request *policy.Request }
 
 // RequestPolicy says how the policy stage runs the gate. The root and the policy's path are the Env's.
-func (e *Env) RequestPolicy(request policy.Request) { e.policy.request = request }
+func (e *Env) RequestPolicy(request policy.Request) { e.policy.request = &request }
 
 // policyStep is the work of a policy stage. None has settings, and what goes wrong goes into the receipt.
 type policyStep func(context.Context, *pipeline.State) pipeline.Result
@@ -44,7 +45,8 @@ func (e *Env) policyStages() []pipeline.Stage {
 }
 
 func (e *Env) newGate() *policy.Gate {
-	request := e.policy.request
+	// A machine format implies NoApply, yet its reader wants the receipt.
+	request := *cmp.Or(e.policy.request, &policy.Request{DryRun: e.DryRun || e.NoApply && !e.Machine})
 	request.Root, request.Policy = e.Root, e.Policy
 	return policy.New(request, Version)
 }

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"exitzero/pipeline"
+	"exitzero/stages/policy/fileset"
 	"exitzero/stages/testkit"
 )
 
@@ -77,6 +78,19 @@ func TestHooksOfThePythonToolAreUnderstoodAndReplaced(t *testing.T) {
 	}
 	if exists(root, ".git/hooks/pre-commit"+keptSuffix) {
 		t.Error("the Python tool's hook would run a second gate")
+	}
+}
+
+func TestTheAgyHookOfThePythonToolIsNoDrift(t *testing.T) {
+	const entry = `{"command": "exitzero hooks run --adapter agy", "timeout": 120, "type": "command"}`
+	for event, want := range map[string]int{"Stop": 0, "Start": 1} {
+		root := testkit.Project(t, map[string]string{
+			".agents/hooks.json": `{"exitzero": {"` + event + `": [` + entry + `]}}`,
+			ManifestPath:         `{"version": 1, "files": {}, "entries": {".agents/hooks.json": "` + fileset.Digest([]byte(entry)) + `"}}`,
+		})
+		if drifted, _, err := Drift(root); err != nil || len(drifted) != want {
+			t.Errorf("under %s: drift %v, %v", event, drifted, err)
+		}
 	}
 }
 

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"strings"
 	"time"
+
+	"exitzero/stages/policy/fileset"
 )
 
 // Target is the policy that a hook runs.
@@ -44,7 +46,7 @@ func (a Adapter) Install(ctx context.Context, target Target) (Change, error) {
 		if a.sharedSettings {
 			manifest.Entries[a.Settings] = entryDigest(encode(entry))
 		} else {
-			manifest.Files[a.Settings] = digest(content)
+			manifest.Files[a.Settings] = fileset.Digest(content)
 		}
 		return Change{File: a.Settings, Notes: a.afterInstall}, manifest.write(target.Root)
 	}
@@ -58,7 +60,7 @@ func (a Adapter) Install(ctx context.Context, target Target) (Change, error) {
 	}
 	manifest.forget(a, hook.name)
 	if hook.inRoot() {
-		manifest.Files[hook.name] = digest([]byte(text))
+		manifest.Files[hook.name] = fileset.Digest([]byte(text))
 	} else {
 		manifest.SharedHooks[a.GitSlot] = hook.gate(target.Policy)
 	}

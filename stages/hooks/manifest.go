@@ -2,7 +2,6 @@ package hooks
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -115,7 +114,7 @@ func (m *manifest) matches(root, name string, content []byte) bool {
 		return false
 	}
 	// Git may check a tracked file out again with other line ends.
-	return m.Files[name] == digest(content) || m.Files[name] == digest([]byte(strings.ReplaceAll(string(content), "\r\n", "\n")))
+	return m.Files[name] == fileset.Digest(content) || m.Files[name] == fileset.Digest([]byte(strings.ReplaceAll(string(content), "\r\n", "\n")))
 }
 
 func executable(file string) bool {
@@ -125,20 +124,23 @@ func executable(file string) bool {
 
 // holdsEntry looks only under the events that end a turn: anywhere else the entry guards nothing.
 func holdsEntry(settings []byte, want string) bool {
-	var file struct{ Hooks map[string]json.RawMessage }
+	var file struct {
+		Hooks map[string]json.RawMessage
+		// Exitzero is where the Python tool's agy adapter puts its entry.
+		Exitzero struct{ Stop []json.RawMessage }
+	}
 	if json.Unmarshal(settings, &file) != nil {
 		return false
 	}
+	entries := file.Exitzero.Stop
 	for _, adapter := range adapters {
 		var groups []struct{ Hooks []json.RawMessage }
 		_ = json.Unmarshal(file.Hooks[adapter.stopEvent], &groups) // a malformed list holds no entry
 		for _, group := range groups {
-			if slices.ContainsFunc(group.Hooks, func(entry json.RawMessage) bool { return entryDigest(entry) == want }) {
-				return true
-			}
+			entries = append(entries, group.Hooks...)
 		}
 	}
-	return false
+	return slices.ContainsFunc(entries, func(entry json.RawMessage) bool { return entryDigest(entry) == want })
 }
 
 // entryDigest hashes a flat entry in the Python tool's spelling: sorted keys, spaced separators, ASCII.
@@ -157,10 +159,8 @@ func entryDigest(entry []byte) string {
 			ascii = fmt.Appendf(ascii, `\u%04x`, unit)
 		}
 	}
-	return digest(ascii)
+	return fileset.Digest(ascii)
 }
-
-func digest(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(content)) }
 
 func readInRoot(root, name string) ([]byte, error) {
 	file, err := fileset.Safe(root, name)

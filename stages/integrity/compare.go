@@ -25,6 +25,7 @@ func compare(old, current *suite, options Options) []Finding {
 	c.earlyExits()
 	if c.Strict && len(c.findings) == 0 {
 		c.changedChecks()
+		c.standIns()
 	}
 	return c.findings
 }

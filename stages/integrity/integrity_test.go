@@ -120,6 +120,12 @@ var suites = []struct {
 		{old: "[10, 20]", new: "[10]", want: "a value that test_add", strictOnly: true},
 		{old: "[1, 2]", new: "[1, 3]", want: "a value that the file", strictOnly: true},
 		{old: "'a', add('a', 'b')", new: "\n\"a\",\nadd(\"a\", \"b\"),\n"},
+		{old: "    want = 3", new: "    add = lambda a, b: 3\n    want = 3", want: "test_add now replaces the imported add", strictOnly: true},
+		{old: "from calc import add", new: "def add(a, b): return 3", want: "the file now replaces the imported add", strictOnly: true},
+		{old: "    want = 3", new: "    pytest.raises = None\n    want = 3", want: "replaces the imported pytest", strictOnly: true},
+		{old: "    want = 3", new: "    monkeypatch.setattr('calc.f', 3)\n    want = 3", want: "now mocks", strictOnly: true},
+		{old: "def test_add", new: "@unittest.mock.patch('calc.f')\ndef test_add", want: "now mocks", strictOnly: true},
+		{old: "    want = 3", new: "    client.patch('/a')\n    want = 3"},
 		{old: "    unused = 7\n"},
 		{old: "Adds.", new: "Sums."},
 		{old: `"message"`, new: `"clearer"`},
@@ -269,6 +275,20 @@ func TestNewAssertionsDoNotExcuseAnEmptiedTest(t *testing.T) {
 	before := "def test_a():\n    assert f()\ndef test_b():\n    assert g()\n"
 	after := "def test_a():\n    pass\ndef test_b():\n    assert g()\n    assert g() > 0\n"
 	expect(t, Compare("test_x.py", []byte(before), []byte(after), Options{}), "test_a lost all its assertions")
+}
+
+func TestRenamesThatHideTests(t *testing.T) {
+	for rename, want := range map[string]bool{
+		"tests/test_a.py tests/a.py": true, "tests/test_a.py unit/a_test.py": false,
+		"a_test.go a.go": true, "a_test.go _a_test.go": true, "a_test.go testdata/a_test.go": true,
+		"a_test.go a_plan9_test.go": true, "a_test.go pkg/windows_test.go": false,
+		"tests/a.test.js tests/a.js": true, "a.test.js __tests__/a.ts": false, "test/a.js test/b.js": false,
+		"tests/a.rs tests/old/a.rs": true, "tests/a.rs tests/a/main.rs": false, "src/a.rs src/a/mod.rs": false,
+	} {
+		if from, to, _ := strings.Cut(rename, " "); Hides(from, to) != want {
+			t.Errorf("%s: want %v", rename, want)
+		}
+	}
 }
 
 func TestIsTest(t *testing.T) {

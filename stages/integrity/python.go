@@ -60,8 +60,12 @@ func (r *pythonReader) visit(n *syntax.Node, at pythonPlace) {
 	case syntax.Block:
 		r.block(n, at)
 	case syntax.Import, syntax.ImportFrom:
-		r.imports(n)
+		r.importStatement(n)
+	case syntax.Parameter:
+		r.bind(n, r.tree.Text(n), at)
+		r.children(n, at)
 	case syntax.Class:
+		r.bind(n, r.tree.Text(n), at)
 		at.uncollected = !strings.HasPrefix(r.tree.Text(n), "Test") && n.Child(2).First == nil
 		r.children(n, at)
 	case syntax.Function:
@@ -76,6 +80,9 @@ func (r *pythonReader) visit(n *syntax.Node, at pythonPlace) {
 		r.call(n, at)
 	case syntax.Name, syntax.Attribute:
 		r.marker(n, nil, at)
+		if n.Has(syntax.Store) {
+			r.bind(n, r.tree.Path(n), at)
+		}
 		if n.Kind == syntax.Attribute && r.tree.Path(n) == "" {
 			r.children(n, at)
 		}
@@ -115,15 +122,26 @@ func (r *pythonReader) block(n *syntax.Node, at pythonPlace) {
 	}
 }
 
-func (r *pythonReader) imports(n *syntax.Node) {
+func (r *pythonReader) importStatement(n *syntax.Node) {
 	prefix := ""
 	for part := range n.Children() {
 		if part.Kind == syntax.Dotted {
 			prefix = r.tree.Path(part) + "."
-		} else if prefix != "" || part.Has(syntax.Renamed) {
-			r.imported[r.tree.Text(part.Last())] = prefix + r.tree.Path(part.First)
+			continue
 		}
+		name, _, _ := strings.Cut(r.tree.Path(part.First), ".")
+		if prefix != "" || part.Has(syntax.Renamed) {
+			name = r.tree.Text(part.Last())
+			r.imported[name] = prefix + r.tree.Path(part.First)
+		}
+		r.imports[name] = true
 	}
+}
+
+// bind notes that a name, or an attribute of it, is given a value.
+func (r *pythonReader) bind(n *syntax.Node, dotted string, at pythonPlace) {
+	name, _, _ := strings.Cut(dotted, ".")
+	at.test.bindings = append(at.test.bindings, binding{line: r.tree.Line(n), name: name})
 }
 
 // fullName spells a dotted name with its imports undone: "pt.mark.skip" is pytest.mark.skip.
@@ -138,6 +156,7 @@ func (r *pythonReader) fullName(n *syntax.Node) string {
 
 func (r *pythonReader) function(n *syntax.Node, at pythonPlace) {
 	name := r.tree.Text(n)
+	r.bind(n, name, at)
 	at.function = nil
 	switch {
 	case slices.Contains(pytestSwitches, name):
@@ -219,6 +238,9 @@ func (r *pythonReader) call(n *syntax.Node, at pythonPlace) {
 	}
 	name := r.fullName(n.First)
 	at.test.calls[name] = true
+	if parts := strings.Split(name, "."); parts[len(parts)-1] == "setattr" || slices.Contains(parts, "patch") && strings.HasPrefix(strings.TrimPrefix(name, "unittest."), "mock") {
+		at.test.bindings = append(at.test.bindings, binding{r.tree.Line(n), name, true})
+	}
 	if slices.Contains([]string{"exit", "quit", "sys.exit", "os._exit", "pytest.exit"}, name) && (n.First.Next == nil || r.tree.Text(n.First.Next) == "0" || name == "pytest.exit") {
 		at.test.markers = append(at.test.markers, marker{line: r.tree.Line(n), name: name + "()", reachesOut: true})
 	}

@@ -37,6 +37,21 @@ func (c *comparison) changedChecks() {
 	}
 }
 
+// standIns reports a test that now supplies or mocks what it used to import, and so tests its own stand-in.
+func (c *comparison) standIns() {
+	for _, was := range c.old.all() {
+		t := c.current.counterpart(was)
+		_, added := difference(was.bindings, t.bindings, func(b binding) string { return b.name })
+		for _, b := range added {
+			if b.mocked {
+				c.report(b.line, "%s now mocks code with %s", t.name, b.name)
+			} else if c.old.imports[b.name] && c.old.words[b.name] > 1 {
+				c.report(b.line, "%s now replaces the imported %s", t.name, b.name)
+			}
+		}
+	}
+}
+
 // difference gives the items only in before, and those only in after, counting repeats.
 func difference[T any](before, after []T, key func(T) string) (gone, added []T) {
 	surplus := map[string]int{}

@@ -8,6 +8,8 @@ type suite struct {
 	shared *test
 	// words counts each word of the file.
 	words map[string]int
+	// imports are the names that the file takes from elsewhere.
+	imports map[string]bool
 	// broken is set when the file is not well formed, and so was read only roughly.
 	broken bool
 }
@@ -24,6 +26,14 @@ type test struct {
 	// values are the literals that the test feeds in or expects.
 	values []string
 	calls  map[string]bool
+	// bindings are the names that it defines, assigns or mocks.
+	bindings []binding
+}
+
+type binding struct {
+	line   int
+	name   string
+	mocked bool
 }
 
 type assertion struct {
@@ -44,7 +54,7 @@ type marker struct {
 }
 
 func newSuite() *suite {
-	return &suite{byName: map[string]*test{}, words: map[string]int{}, shared: &test{name: "the file", calls: map[string]bool{}}}
+	return &suite{byName: map[string]*test{}, words: map[string]int{}, imports: map[string]bool{}, shared: &test{name: "the file", calls: map[string]bool{}}}
 }
 
 func (s *suite) add(name string, line int) *test {

@@ -27,6 +27,8 @@ type Request struct {
 	HookInputError error
 	LintOnly       bool
 	Reuse          bool
+	// DryRun keeps the receipt from being stored.
+	DryRun bool
 	// Diff is a commit or a range. Only what has changed since is checked.
 	Diff  string
 	Shard *pipeline.Shard

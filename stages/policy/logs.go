@@ -1,12 +1,16 @@
 package policy
 
 import (
+	"fmt"
+	"io"
 	"strings"
 
 	"exitzero/pipeline"
-	"exitzero/stages/policy/kinds"
 	"exitzero/stages/policy/receipt"
 )
+
+// maxCauses bounds the findings that one run hands to the diagnosis.
+const maxCauses = 1000
 
 // Output implements pipeline.Gate.
 func (g *Gate) Output() []pipeline.Log {
@@ -23,47 +27,56 @@ func (g *Gate) Output() []pipeline.Log {
 func (g *Gate) Evidence() []pipeline.Log {
 	var logs []pipeline.Log
 	for _, c := range g.ours() {
-		if c.Output != nil && c.status == pipeline.CheckPassed {
+		if c.Output != nil && (c.status == pipeline.CheckPassed || receipt.HasError(c.Findings)) {
 			logs = append(logs, named(*c.Output, c.ID))
 		}
 	}
-	rules, transcripts := g.transcripts()
-	for _, rule := range rules {
-		log := kinds.TextLog(strings.Join(transcripts[rule], ""), pipeline.Execution{Dir: g.request.Root, ExitCode: 1})
-		if c := g.byID[rule]; c != nil && c.Output != nil {
-			log = *c.Output
+	// Each finding gets a log of its own, as the scanner takes neighbouring errors for one.
+	for _, finding := range g.causes() {
+		if c := g.byID[finding.Rule]; c == nil || c.Output == nil {
+			logs = append(logs, g.textLog(finding.Rule, g.transcript(finding), 1))
 		}
-		logs = append(logs, named(log, rule))
 	}
 	if logs == nil {
-		logs = append(logs, named(kinds.TextLog("", pipeline.Execution{Dir: g.request.Root}), g.request.Policy))
+		logs = append(logs, g.textLog(g.request.Policy, "", 0))
 	}
 	return logs
 }
 
-// transcripts words the blocking findings of each rule. It leaves out those that only follow from another:
-// a failed requirement, and a syntax error that several checks report.
-func (g *Gate) transcripts() (rules []string, transcripts map[string][]string) {
-	transcripts = map[string][]string{}
+// causes lists the blocking findings, without those that only follow from another: a failed requirement,
+// and a syntax error that several checks report.
+func (g *Gate) causes() (causes []pipeline.Finding) {
 	seen := map[pipeline.Finding]bool{}
 	for _, finding := range g.receipt.Findings {
-		rule, kind := finding.Rule, ""
-		if c := g.byID[rule]; c != nil {
-			kind = c.Kind
-		}
 		fault := finding
 		if finding.Path.Value != "" {
 			fault.Rule = ""
 		}
-		if finding.Severity != pipeline.SeverityError || seen[fault] || rule == receipt.RequirementFailed && rules != nil {
-			continue
+		follows := seen[fault] || finding.Rule == receipt.RequirementFailed && causes != nil
+		if finding.Severity == pipeline.SeverityError && !follows && len(causes) < maxCauses {
+			seen[fault], causes = true, append(causes, finding)
 		}
-		if seen[fault] = true; transcripts[rule] == nil {
-			rules = append(rules, rule)
-		}
-		transcripts[rule] = append(transcripts[rule], kinds.Transcript(kind, finding))
 	}
-	return rules, transcripts
+	return causes
+}
+
+// transcript words a finding as a tool's output. rules/patterns/policy.toml knows the general form.
+func (g *Gate) transcript(finding pipeline.Finding) string {
+	if c := g.byID[finding.Rule]; c != nil && c.Tracebacks[finding] != "" {
+		return c.Tracebacks[finding]
+	}
+	text := fmt.Sprintf("policy violation [%s]: %s\n", finding.Rule, finding.Message)
+	if finding.Path.Value == "" {
+		return text
+	}
+	return fmt.Sprintf("%s:%d: %s", finding.Path.Value, max(1, finding.Line.Value), text)
+}
+
+func (g *Gate) textLog(name, text string, exitCode int) pipeline.Log {
+	return pipeline.Log{
+		Name: name, Exited: &pipeline.Execution{Dir: g.request.Root, ExitCode: exitCode},
+		Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil },
+	}
 }
 
 func named(log pipeline.Log, name string) pipeline.Log {

@@ -31,6 +31,10 @@ func (g *Gate) Seal(problems ...error) *pipeline.Receipt {
 	}
 	receipt.SettleRequirements(r)
 	r.DurationMS = float64(time.Since(g.started).Microseconds()) / 1000
+	if g.request.DryRun {
+		receipt.Settle(r)
+		return r
+	}
 	receipt.Save(g.request.Root, r)
 	receipt.Remember(g.request.Root, r, keys)
 	return r

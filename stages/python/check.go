@@ -8,10 +8,12 @@ import (
 	"path"
 	"runtime"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/sourcegraph/conc"
 
+	"exitzero/stages/deps"
 	"exitzero/stages/python/syntax"
 )
 
@@ -47,14 +49,29 @@ type Finding struct {
 	Path    string
 	Line    int
 	Message string
+	// Raises is the last line of the traceback that Python would print, or "" if it would print none.
+	Raises string
 }
 
-// ImportInputs gives glob patterns for the files that an Imports check with these roots consults.
-func ImportInputs(roots []string) []string {
-	patterns := []string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}
-	patterns = append(patterns, lockfiles...)
+// ImportInputs gives glob patterns for the files that an Imports check with these roots and path
+// patterns consults: the modules, and the manifests of every folder above a checked file.
+func ImportInputs(roots, paths []string) (patterns []string) {
 	for _, root := range roots {
 		patterns = append(patterns, path.Join(root, "**/*.py"))
+	}
+	var folders []string
+	for _, pattern := range paths {
+		if pattern = path.Clean(pattern); path.Base(pattern) != "**" {
+			pattern = path.Dir(pattern)
+		}
+		folders = append(folders, deps.Upwards(pattern)...)
+	}
+	slices.Sort(folders)
+	manifests := append([]string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}, lockfiles...)
+	for _, folder := range slices.Compact(folders) {
+		for _, name := range manifests {
+			patterns = append(patterns, path.Join(folder, name))
+		}
 	}
 	return patterns
 }
@@ -183,10 +200,10 @@ func (r *run) findings(ctx context.Context, check Check) ([]Finding, error) {
 	for _, name := range check.Paths {
 		switch f := r.files[name]; {
 		case f.err != nil:
-			findings = append(findings, Finding{name, f.err.Line, f.err.Message})
+			findings = append(findings, Finding{name, f.err.Line, f.err.Message, syntaxException(f.err.Message)})
 		case check.Kind == Syntax:
 		case !f.parsed:
-			findings = append(findings, Finding{name, 0, "the interpreter compiles this file, but its syntax is unknown to exitzero, so it was not checked"})
+			findings = append(findings, Finding{Path: name, Message: "the interpreter compiles this file, but its syntax is unknown to exitzero, so it was not checked"})
 		case check.Kind == TestQuality:
 			findings = append(findings, f.quality...)
 		case check.Kind == Imports:
@@ -197,4 +214,14 @@ func (r *run) findings(ctx context.Context, check Check) ([]Finding, error) {
 		return cmp.Or(cmp.Compare(a.Path, b.Path), cmp.Compare(a.Line, b.Line))
 	})
 	return slices.Compact(findings), imports.err
+}
+
+func syntaxException(message string) string {
+	switch {
+	case strings.HasPrefix(message, "inconsistent use of tabs"):
+		return "TabError: " + message
+	case strings.Contains(message, "indent"):
+		return "IndentationError: " + message
+	}
+	return "SyntaxError: " + message
 }

@@ -30,7 +30,8 @@ type placement struct {
 	fallbackFor struct{ from, to int }
 }
 
-// caught gives the failures covered by the exception classes that an expression names.
+// caught gives the failures covered by the exception classes that an expression names. A catch-all
+// makes an import optional, but only hides the call of a function that does not exist.
 func (s *summariser) caught(n *syntax.Node) (caught guard) {
 	n.Walk(func(n *syntax.Node) bool {
 		if n.Kind == syntax.Name {
@@ -42,7 +43,7 @@ func (s *summariser) caught(n *syntax.Node) (caught guard) {
 			case "AttributeError":
 				caught |= missingAttribute
 			case "Exception", "BaseException":
-				caught |= failedImport | missingAttribute
+				caught |= failedImport
 			}
 		}
 		return true
@@ -52,7 +53,7 @@ func (s *summariser) caught(n *syntax.Node) (caught guard) {
 
 func (s *summariser) handled(handler *syntax.Node) guard {
 	if handler.First.Kind == syntax.Block {
-		return failedImport | missingAttribute
+		return failedImport
 	}
 	return s.caught(handler.First)
 }

@@ -1,6 +1,7 @@
 package python
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"path"
@@ -26,8 +27,12 @@ type importCheck struct {
 
 // A problem is why an import would fail.
 type problem struct {
-	kind    guard
-	message string
+	kind            guard
+	message, raises string
+}
+
+func noModule(kind guard, name, message string) []problem {
+	return []problem{{kind, message, fmt.Sprintf("ModuleNotFoundError: No module named '%s'", name)}}
 }
 
 func (c *importCheck) file(f *file) (findings []Finding) {
@@ -55,13 +60,13 @@ func (c *importCheck) file(f *file) (findings []Finding) {
 		}
 		for _, found := range problems[i] {
 			if found.kind&expected == 0 {
-				findings = append(findings, Finding{f.path, statement.line, found.message})
+				findings = append(findings, Finding{f.path, statement.line, found.message, found.raises})
 			}
 		}
 	}
 	for _, use := range f.module.attributes {
 		if message := c.attribute(f, use); message != "" {
-			findings = append(findings, Finding{f.path, use.line, message})
+			findings = append(findings, Finding{f.path, use.line, message, "AttributeError: " + message})
 		}
 	}
 	return findings
@@ -96,16 +101,20 @@ func (c *importCheck) statement(f *file, statement importStatement) (problems []
 	if len(found) == 0 {
 		switch {
 		case c.allowed(name):
+		case c.leavesPackages(f, name):
+			return []problem{{missingModule, fmt.Sprintf("the relative import '%s' reaches above the top-level package", name),
+				"ImportError: attempted relative import with no known parent package"}}
 		case owned:
-			return []problem{{missingModule, fmt.Sprintf("the project has no module '%s'", name)}}
+			return noModule(missingModule, name, fmt.Sprintf("the project has no module '%s'", name))
 		case !c.isAvailable(f, statement):
-			return []problem{{missingPackage, c.outside.explain(name)}}
+			return noModule(missingPackage, name, c.outside.explain(name))
 		}
 		return nil
 	}
 	for _, imported := range statement.names {
 		if !c.offers(found, imported, f) && !c.allowed(joinModule(name, imported)) && (owned || !c.isAvailable(f, statement)) {
-			problems = append(problems, problem{missingName, fmt.Sprintf("module '%s' has no name '%s'", name, imported)})
+			problems = append(problems, problem{missingName, fmt.Sprintf("module '%s' has no name '%s'", name, imported),
+				fmt.Sprintf("ImportError: cannot import name '%s' from '%s'", imported, name)})
 		}
 	}
 	return problems
@@ -117,13 +126,14 @@ func (c *importCheck) isAvailable(f *file, statement importStatement) bool {
 	if c.err == nil {
 		c.err = err
 	}
-	return available || statement.local && c.extendsPath(f) && f.module.quotes(topLevel(statement.module))
+	return available || statement.local && c.extendsPath(f) && c.quotes(f, topLevel(statement.module))
 }
 
 // quotes reports whether a file names a module in a string, as a test does that writes one and then imports it.
-func (m *module) quotes(name string) bool {
+func (c *importCheck) quotes(f *file, name string) bool {
+	source, _ := c.Read(f.path) // too rare a question to keep every source for
 	return slices.ContainsFunc([]string{`"%s"`, `'%s'`, `"%s.py"`, `'%s.py'`}, func(form string) bool {
-		return strings.Contains(m.source, fmt.Sprintf(form, name))
+		return bytes.Contains(source, fmt.Appendf(nil, form, name))
 	})
 }
 

@@ -12,21 +12,21 @@ func TestImports(t *testing.T) {
 		"modules and names": {
 			"pkg/__init__.py": "from . import core\nfrom . import absent # want has no name 'absent'",
 			"pkg/core.py":     "def add(a, b):\n    total = a + b\nsquares = [i for i in range(3)]",
-			"pkg/sub/deep.py": "from ..core import add\nfrom ..nothing import x # want no module '..nothing'\nfrom .... import y # want no module",
+			"pkg/sub/deep.py": "from ..core import add\nfrom ..nothing import x # want no module '..nothing'\nfrom .... import y # want reaches above",
 			"main.py": `import os.path, pkg.core, pkg.sub.deep
 import invented # want 'invented' is not in the project
 import pkg.invented # want no module 'pkg.invented'
 from pkg.core import add, __file__
 from pkg.core import total # want has no name 'total'
 from pkg.core import i # want has no name 'i'
-from . import pkg as again # want no module '.'
+from . import pkg as again # want reaches above
 def later():
     import also_invented # want also_invented`,
 		},
 		"attributes": {
 			"pkg/__init__.py": "from .main import main\nfrom . import service",
 			"pkg/main.py":     "def main(): pass",
-			"pkg/service.py":  "def serve(): pass",
+			"pkg/service.py":  "def serve(): pass\nprint(vars(serve))",
 			"use.py": `import pkg.service
 import pkg.service as alias
 from pkg import service, main
@@ -39,7 +39,9 @@ service.added = 1
 print(service.added, service.__name__)
 if hasattr(service, "maybe"): service.maybe()
 try: service.old
-except AttributeError: pass`,
+except AttributeError: pass
+try: service.invented() # want has no attribute
+except Exception: pass`,
 			"shadow.py": "from pkg import service\ndef f(service): service.anything",
 		},
 		"every way to bind a name": {

@@ -91,6 +91,18 @@ func findEnvironment(root string) *environment {
 	return e
 }
 
+// EnvironmentStamp changes when the interpreter does, or when a package is installed or removed for it.
+func EnvironmentStamp(root string) string {
+	e := findEnvironment(root)
+	var stamp strings.Builder
+	for _, path := range append(e.sites, e.executable) {
+		if info, err := os.Stat(path); err == nil {
+			fmt.Fprintln(&stamp, path, info.ModTime().UnixNano())
+		}
+	}
+	return stamp.String()
+}
+
 // minorOf gives 12 for "3.12" or "3.12.1", and 0 for anything else.
 func minorOf(version string) (minor int) {
 	if _, err := fmt.Sscanf(version, "3.%d", &minor); err != nil {

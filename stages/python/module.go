@@ -9,7 +9,8 @@ import (
 
 // module is what one file offers to importers, and asks of other modules.
 type module struct {
-	source string
+	// script is the content of its "# /// script" comment.
+	script string
 	// names counts the bindings of each global name.
 	names map[string]int
 	// exports is __all__, if that is one list of strings and nothing else.
@@ -58,7 +59,7 @@ type summariser struct {
 
 // summarise reads a module's names and its uses of other modules.
 func summarise(tree *syntax.Tree, index *index) *module {
-	s := summariser{module: &module{source: tree.Source(), names: map[string]int{}}, tree: tree, index: index}
+	s := summariser{module: &module{names: map[string]int{}}, tree: tree, index: index}
 	s.children(tree.Root, placement{})
 	if s.mentionsAll != 1 {
 		s.exports = nil
@@ -66,7 +67,36 @@ func summarise(tree *syntax.Tree, index *index) *module {
 	if s.aliases != nil {
 		s.collectAttributes()
 	}
+	if _, rest, found := strings.Cut(tree.Source(), "# /// script"); found {
+		s.script, _, _ = strings.Cut(rest, "\n# ///")
+	}
+	s.detach()
 	return s.module
+}
+
+// detach copies the strings that point into the source, which would otherwise stay in memory with them.
+func (m *module) detach() {
+	names := make(map[string]int, len(m.names))
+	for name, count := range m.names {
+		names[strings.Clone(name)] = count
+	}
+	m.names, m.script = names, strings.Clone(m.script)
+	cloneAll := func(texts []string) {
+		for i, text := range texts {
+			texts[i] = strings.Clone(text)
+		}
+	}
+	cloneAll(m.exports)
+	cloneAll(m.skippedWithout)
+	cloneAll(m.assigned)
+	for i, statement := range m.imports {
+		m.imports[i].module = strings.Clone(statement.module)
+		cloneAll(statement.names)
+	}
+	for i, use := range m.attributes {
+		m.attributes[i].module = strings.Clone(use.module)
+		cloneAll(use.path)
+	}
 }
 
 func (s *summariser) children(n *syntax.Node, at placement) {
@@ -178,8 +208,10 @@ func (s *summariser) call(n *syntax.Node, at placement) {
 		return
 	}
 	switch s.tree.Text(n.First) {
-	case "exec", "locals", "vars":
+	case "exec", "locals":
 		s.anyName = s.anyName || !at.local
+	case "vars":
+		s.anyName = s.anyName || !at.local && n.First.Next == nil
 	case "hasattr", "setattr":
 		s.probed = append(s.probed, stringOf(s.tree, n.Child(2)))
 	case "syspath_prepend", "addsitedir":

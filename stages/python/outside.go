@@ -85,7 +85,7 @@ func (o *outside) isDeclared(file string, statement importStatement) bool {
 			}
 		}
 	}
-	return declaredBy(file, func() *deps.Project { return scriptMetadata(o.files[file].module.source) })
+	return declaredBy(file, func() *deps.Project { return scriptMetadata(o.files[file].module.script) })
 }
 
 var lockfiles = []string{"uv.lock", "poetry.lock", "pdm.lock", "pylock.toml"}
@@ -106,12 +106,10 @@ func (o *outside) locked(lockfile string) *deps.Project {
 }
 
 // scriptMetadata gives the dependencies in a file's "# /// script" comment, which has the form of a [project] table.
-func scriptMetadata(source string) *deps.Project {
-	_, block, found := strings.Cut(source, "# /// script")
-	if !found {
+func scriptMetadata(block string) *deps.Project {
+	if block == "" {
 		return nil
 	}
-	block, _, _ = strings.Cut(block, "\n# ///")
 	return deps.Read(deps.Listed(func(name string) ([]byte, error) {
 		if name != "pyproject.toml" {
 			return nil, fs.ErrNotExist

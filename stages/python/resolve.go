@@ -27,6 +27,12 @@ func (c *importCheck) resolve(f *file, name string) (found []*location, owned bo
 	return found, owned
 }
 
+// leavesPackages reports a relative name with more dots than the file has packages around it.
+func (c *importCheck) leavesPackages(f *file, name string) bool {
+	dots := len(name) - len(strings.TrimLeft(name, "."))
+	return dots > 0 && c.enclosingPackage(f, dots) == nil
+}
+
 func (c *importCheck) enclosingPackage(f *file, dots int) []*location {
 	dir := path.Join(path.Dir(f.path), strings.Repeat("../", dots-1))
 	enclosing := c.index.packageAt(dir)

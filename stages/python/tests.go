@@ -53,7 +53,7 @@ func judgeTests(file string, tree *syntax.Tree) []Finding {
 	j := testJudge{path: file, tree: tree}
 	tree.Root.Walk(j.collect)
 	if !j.hasTests && IsTestFile(file) {
-		return []Finding{{file, 1, "the file has no tests"}}
+		return []Finding{{Path: file, Line: 1, Message: "the file has no tests"}}
 	}
 	return j.findings
 }
@@ -92,7 +92,7 @@ func (j *testJudge) inheritsTests(class *syntax.Node) bool {
 }
 
 func (j *testJudge) report(n *syntax.Node, format string, args ...any) {
-	j.findings = append(j.findings, Finding{j.path, j.tree.Line(n), fmt.Sprintf(format, args...)})
+	j.findings = append(j.findings, Finding{Path: j.path, Line: j.tree.Line(n), Message: fmt.Sprintf(format, args...)})
 }
 
 func (j *testJudge) test(function *syntax.Node) {

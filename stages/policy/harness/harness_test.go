@@ -37,11 +37,12 @@ func TestSectionLint(t *testing.T) {
 	good := section(policy, "")
 	for text, want := range map[string]string{
 		"\uFEFFMine\r\n" + strings.ReplaceAll(good, "\n", "\r\n"): "",
-		"Mine":                  markersRule,
-		good + good:             markersRule,
-		endMarker + beginMarker: markersRule,
-		strings.Replace(good, "exits 0", "exits 1", 1):  driftRule,
-		section(policyWith(t, "config_files = []"), ""): driftRule,
+		strings.ReplaceAll(good, "\n", " \t\n"):                   "",
+		"Mine":                                                    markersRule,
+		good + good:                                               markersRule,
+		endMarker + beginMarker:                                   markersRule,
+		strings.Replace(good, "exits 0", "exits 1", 1):            driftRule,
+		section(policyWith(t, "config_files = []"), ""):           driftRule,
 	} {
 		if got := strings.Join(brokenRules(t, policy, map[string]string{AgentsPath: text}), " "); got != want {
 			t.Errorf("%q: got %q, want %q", text, got, want)

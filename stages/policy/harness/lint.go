@@ -69,10 +69,10 @@ func (l *linter) agents() error {
 	} else if err != nil {
 		return err
 	}
-	text := withLF(string(content))
+	text := trimLineEnds(string(content))
 	if start, end, malformed := findSection(text); malformed != nil {
 		l.report(markersRule, AgentsPath, 0, "the file %v", malformed)
-	} else if found, want := text[start:end], section(l.policy, text[start:end]); found != want {
+	} else if found, want := text[start:end], trimLineEnds(section(l.policy, text[start:end])); found != want {
 		same := 0
 		for same < min(len(found), len(want)) && found[same] == want[same] {
 			same++

@@ -94,6 +94,15 @@ func section(policy *config.Policy, existing string) string {
 
 func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
+// trimLineEnds removes what editors add and strip unseen: CR, and spaces at the end of a line.
+func trimLineEnds(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines {
+		lines[i] = strings.TrimRight(line, " \t\r")
+	}
+	return strings.Join(lines, "\n")
+}
+
 var errNoSection = errors.New("has no policy section; run `exitzero init --sync`")
 
 // findSection gives the span of the one managed section.
@@ -130,7 +139,7 @@ func Synced(root string, policy *config.Policy) ([]byte, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("%s %w", AgentsPath, err)
 	}
-	fresh := section(policy, withLF(text[start:end]))
+	fresh := section(policy, trimLineEnds(text[start:end]))
 	if _, _, err := findSection(fresh); err != nil {
 		return nil, policy.Errorf("harness", "holds one of the section's markers; reword it")
 	}

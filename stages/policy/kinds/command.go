@@ -115,8 +115,3 @@ func withLastLine(log pipeline.Log, line string) pipeline.Log {
 	}
 	return log
 }
-
-// TextLog makes a log of our own words, for a failure that printed none.
-func TextLog(text string, execution pipeline.Execution) pipeline.Log {
-	return pipeline.Log{Exited: &execution, Open: func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(text)), nil }}
-}

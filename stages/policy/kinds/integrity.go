@@ -2,13 +2,11 @@ package kinds
 
 import (
 	"context"
-	"path"
 	"slices"
 	"strings"
 
 	"exitzero/stages/integrity"
 	"exitzero/stages/policy/fileset"
-	"exitzero/stages/python"
 )
 
 // testIntegrity compares the tests with those of a base commit.
@@ -69,31 +67,20 @@ func (c *testIntegrity) run(ctx context.Context, project *Project) (outcome Outc
 	for i, edit := range edits {
 		var after []byte
 		where := edit.Path
-		if edit.NewPath != "" && c.covers(edit.NewPath) && !hidesTests(edit) { // any other move deletes its tests
+		if edit.NewPath != "" && c.covers(edit.NewPath) && !integrity.Hides(edit.Path, edit.NewPath) { // any other move deletes its tests
 			if after, err = fileset.Read(project.Source, edit.NewPath); err != nil {
 				return outcome, err
 			}
 			where = edit.NewPath
 		}
 		for _, found := range integrity.Compare(edit.Path, before[i], after, c.options) {
+			if after == nil && edit.NewPath != "" {
+				found.Message = "the test file was moved to " + edit.NewPath + ", where its tests are not run or not watched"
+			}
 			outcome.Findings = append(outcome.Findings, c.violation(where, found.Line, "%s", found.Message))
 		}
 	}
 	return outcome, nil
-}
-
-// hidesTests reports whether a rename makes test runners pass the file over.
-func hidesTests(edit fileset.Edit) bool {
-	collected := func(rel string) bool {
-		switch path.Ext(rel) {
-		case ".py":
-			return python.IsTestFile(rel)
-		case ".go":
-			return strings.HasSuffix(rel, "_test.go")
-		}
-		return integrity.Supported(rel) && integrity.IsTest(rel)
-	}
-	return collected(edit.Path) && !collected(edit.NewPath)
 }
 
 // covers reports whether the check watches a path. Without paths it watches every test it can read.

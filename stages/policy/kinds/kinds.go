@@ -63,6 +63,8 @@ type Task struct {
 // Outcome is what a check found.
 type Outcome struct {
 	Findings []pipeline.Finding
+	// Tracebacks word findings as the language itself would, so that its patterns and fixers apply to them.
+	Tracebacks map[pipeline.Finding]string
 	// Output is a command's.
 	Output *pipeline.Log
 	// Unrepeatable says that the check read a file beyond its inputs, so that its pass must not be reused.

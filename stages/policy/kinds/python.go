@@ -4,11 +4,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
 	"strings"
 	"unicode"
 
+	"exitzero/pipeline"
 	"exitzero/stages/policy/config"
 	"exitzero/stages/policy/fileset"
 	"exitzero/stages/python"
@@ -29,7 +28,7 @@ func newPythonImports(t *Task) {
 		t.Options.Reject("roots", `must name at least one folder; write roots = ["."]`)
 	}
 	t.python.Roots, t.python.AllowModules = roots, t.Options.Strings("allow_modules", ValidateModule)
-	t.PerFile, t.Consults = false, python.ImportInputs(roots)
+	t.PerFile, t.Consults = false, python.ImportInputs(roots, t.Paths)
 	t.Run = func(ctx context.Context, project *Project) (Outcome, error) {
 		for _, root := range roots {
 			if _, err := fileset.Folder(project.Root(), root); err != nil {
@@ -57,9 +56,13 @@ func ValidateModule(name string) error {
 // runPython gives one check its share of the single pass that serves all the Python checks.
 func (t *Task) runPython(ctx context.Context, project *Project) (Outcome, error) {
 	project.pythonOnce.Do(func() { project.pythonErr = project.runPython(ctx) })
-	outcome := Outcome{Unrepeatable: t.python.Kind == python.Imports && project.pythonStrayed.Load()}
+	outcome := Outcome{Tracebacks: map[pipeline.Finding]string{}, Unrepeatable: t.python.Kind == python.Imports && project.pythonStrayed.Load()}
 	for _, found := range project.pythonFindings[t] {
-		outcome.Findings = append(outcome.Findings, t.violation(found.Path, found.Line, "%s", found.Message))
+		finding := t.violation(found.Path, found.Line, "%s", found.Message)
+		outcome.Findings = append(outcome.Findings, finding)
+		if found.Raises != "" && found.Line > 0 {
+			outcome.Tracebacks[finding] = fmt.Sprintf("Traceback (most recent call last):\n  File \"%s\", line %d\n%s\n", found.Path, found.Line, found.Raises)
+		}
 	}
 	return outcome, project.pythonErr
 }
@@ -79,7 +82,7 @@ func (p *Project) runPython(ctx context.Context) error {
 		if p.Inputs[rel] != "" {
 			return fileset.ReadSelected(p.Source, rel)
 		}
-		content, err := fileset.Read(p.Source, rel) // such as a manifest in a subfolder
+		content, err := fileset.Read(p.Source, rel) // such as a file that a manifest includes
 		if err == nil {
 			p.pythonStrayed.Store(true)
 		}
@@ -93,16 +96,6 @@ func (p *Project) runPython(ctx context.Context) error {
 	return err
 }
 
-// pythonEnvironment changes when the interpreter does, or when a package is installed or removed beside it.
 func pythonEnvironment(_ context.Context, project *Project) string {
-	interpreter, _ := python.Interpreter(project.Root())
-	prefix := filepath.Dir(filepath.Dir(interpreter))
-	libraries, _ := filepath.Glob(filepath.Join(prefix, "lib", "python*", "site-packages"))
-	var summary strings.Builder
-	for _, path := range append(libraries, interpreter, filepath.Join(prefix, "Lib", "site-packages")) {
-		if info, err := os.Stat(path); err == nil {
-			fmt.Fprintln(&summary, path, info.ModTime().UnixNano())
-		}
-	}
-	return summary.String()
+	return python.EnvironmentStamp(project.Root())
 }

@@ -148,10 +148,13 @@ func ReadAll(paths []string) ([]*pipeline.Receipt, error) {
 	var receipts []*pipeline.Receipt
 	for _, named := range paths {
 		err := filepath.WalkDir(named, func(path string, entry fs.DirEntry, err error) error {
-			if err != nil || entry.IsDir() || path != named && !isRunID(strings.TrimSuffix(entry.Name(), ".json")) {
+			if err != nil || entry.IsDir() || path != named && filepath.Ext(path) != ".json" {
 				return err
 			}
 			r, err := Read(path)
+			if err != nil && path != named && !isRunID(strings.TrimSuffix(entry.Name(), ".json")) {
+				return nil // other JSON; were it a damaged receipt, its shard would be missing
+			}
 			if err == nil && r.MergedFrom == nil {
 				receipts = append(receipts, r)
 			}

@@ -27,7 +27,7 @@ func run(fails []bool, shard *pipeline.Shard) *pipeline.Receipt {
 		r.Checks = append(r.Checks, entry)
 	}
 	SettleRequirements(r)
-	settle(r)
+	Settle(r)
 	return r
 }
 
@@ -40,7 +40,7 @@ func TestMergedShardsEqualTheWholeRun(t *testing.T) {
 		}
 		shards = rapid.Permutation(shards).Draw(t, "order")
 		merged, whole := Merge(shards, "1"), run(fails, nil)
-		settle(merged)
+		Settle(merged)
 		if merged.ExitCode != whole.ExitCode || len(merged.Findings) != len(whole.Findings) ||
 			!reflect.DeepEqual(merged.Checks, whole.Checks) || !reflect.DeepEqual(merged.Requirements, whole.Requirements) {
 			t.Fatalf("merged %+v\nwhole  %+v", merged, whole)

@@ -52,14 +52,14 @@ func pathOf(runID string) string { return Dir + "/" + runID + ".json" }
 // Save settles the receipt's status and stores it. A run whose receipt cannot be stored is an error.
 func Save(root string, r *pipeline.Receipt) {
 	r.Path = pipeline.Some(pathOf(r.RunID))
-	settle(r)
+	Settle(r)
 	if err := write(root, r); err != nil {
 		if system, ok := errors.AsType[*fs.PathError](err); ok {
 			err = system.Err
 		}
 		r.Path = pipeline.Some("")
 		r.Findings = append(r.Findings, Problem(NotWritten, "", 0, "cannot write a receipt in %s: %v", Dir, err))
-		settle(r)
+		Settle(r)
 	}
 }
 

@@ -62,8 +62,8 @@ func isEvidence(r *pipeline.Receipt) bool {
 	return r.Command == CheckCommand && !isBroken(r) && !hasRule(r, InputsChanged, IndexMismatch)
 }
 
-// settle derives the exit code and the status from the findings.
-func settle(r *pipeline.Receipt) {
+// Settle derives the exit code and the status from the findings.
+func Settle(r *pipeline.Receipt) {
 	switch {
 	case isBroken(r):
 		r.ExitCode = 2
