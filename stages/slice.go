@@ -141,17 +141,18 @@ func scanLog(ctx context.Context, log pipeline.Log, options logscan.Options) (re
 func sliceResult(failures []*pipeline.Failure, lines int) pipeline.Result {
 	note := fmt.Sprintf("%s in %s", render.Count(len(failures), "failure"), render.Count(lines, "line"))
 	var matched []string
-	for i, f := range failures {
+	for _, f := range failures {
 		if f.Pattern != nil && !slices.Contains(matched, f.Pattern.ID) {
 			matched = append(matched, f.Pattern.ID)
 		}
-		if i == 0 && len(f.Features) > 0 {
-			terms := make([]string, len(f.Features))
-			for j, feature := range f.Features {
-				terms[j] = fmt.Sprintf("%s %+.1f", feature.Name, feature.Points)
-			}
-			note += fmt.Sprintf("; line %d scores %.1f: %s", f.LogLine, f.Score, strings.Join(terms, ", "))
+	}
+	if len(failures) > 0 && len(failures[0].Features) > 0 {
+		winner := failures[0]
+		terms := make([]string, len(winner.Features))
+		for i, feature := range winner.Features {
+			terms[i] = fmt.Sprintf("%s %+.1f", feature.Name, feature.Points)
 		}
+		note += fmt.Sprintf("; line %d scores %.1f: %s", winner.LogLine, winner.Score, strings.Join(terms, ", "))
 	}
 	return pipeline.Done("%s", note).Matching(matched...)
 }
