@@ -10,8 +10,8 @@ import (
 	"exitzero/stages/policy/receipt"
 )
 
-// chooseSource makes a commit be judged by what is staged. A policy that is not staged yet is read, with
-// its section, from the work tree.
+// chooseSource makes a commit be judged by what is staged. A policy that was never committed and is not
+// staged yet is read, with its section, from the work tree.
 func (g *Gate) chooseSource(ctx context.Context) error {
 	if g.request.Slot != pipeline.PreCommit {
 		return nil
@@ -21,7 +21,7 @@ func (g *Gate) chooseSource(ctx context.Context) error {
 		return fmt.Errorf("cannot read what is staged: %w", err)
 	}
 	g.project.Source = index
-	if index.Has(path.Clean(g.request.Policy)) {
+	if policy := path.Clean(g.request.Policy); index.Has(policy) || fileset.IsCommitted(ctx, g.request.Root, policy) {
 		g.setup = index
 	}
 	return nil

@@ -67,7 +67,7 @@ func ImportInputs(roots, paths []string) (patterns []string) {
 		folders = append(folders, deps.Upwards(pattern)...)
 	}
 	slices.Sort(folders)
-	manifests := append([]string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}, lockfiles...)
+	manifests := append([]string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}, lockfiles...)
 	for _, folder := range slices.Compact(folders) {
 		for _, name := range manifests {
 			patterns = append(patterns, path.Join(folder, name))

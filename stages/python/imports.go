@@ -111,10 +111,14 @@ func (c *importCheck) statement(f *file, statement importStatement) (problems []
 		}
 		return nil
 	}
+	shown := name
+	if strings.Trim(name, ".") == "" && found[0].stem != "." {
+		shown = path.Base(found[0].stem)
+	}
 	for _, imported := range statement.names {
 		if !c.offers(found, imported, f) && !c.allowed(joinModule(name, imported)) && (owned || !c.isAvailable(f, statement)) {
-			problems = append(problems, problem{missingName, fmt.Sprintf("module '%s' has no name '%s'", name, imported),
-				fmt.Sprintf("ImportError: cannot import name '%s' from '%s'", imported, name)})
+			problems = append(problems, problem{missingName, fmt.Sprintf("module '%s' has no name '%s'", shown, imported),
+				fmt.Sprintf("ImportError: cannot import name '%s' from '%s'", imported, shown)})
 		}
 	}
 	return problems

@@ -67,6 +67,14 @@ from lazy import anything
 from made import made
 from foreign import join`,
 		},
+		"folders that settings put on the path": {
+			"pyproject.toml": "[tool.pytest.ini_options]\npythonpath = [\n  'lib',\n]",
+			"setup.cfg":      "[options.packages.find]\nwhere =\n    code\nexclude = other",
+			"lib/one.py":     "",
+			"code/two.py":    "",
+			"other/three.py": "",
+			"use.py":         "import one, two\nimport three # want three",
+		},
 		"guards": {
 			"local.py": "",
 			"a.py": `import sys, contextlib, typing

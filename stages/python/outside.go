@@ -24,6 +24,8 @@ type outside struct {
 	installed map[string]bool
 	scanned   int
 	built     []string
+	// configured are the folders that settings put on the import path.
+	configured []string
 }
 
 func newOutside(r *run) *outside {
@@ -41,7 +43,7 @@ func (o *outside) provides(ctx context.Context, file string, statement importSta
 		return true, nil
 	case statement.typeChecking && (top == "_typeshed" || top == "typing_extensions"): // type checkers bring these
 		return true, nil
-	case o.isInstalled(top) || o.isDeclared(file, statement) || o.isBuilt(top):
+	case o.isInstalled(top) || o.isDeclared(file, statement) || o.isBuilt(top) || o.isOnConfiguredPath(top):
 		return true, nil
 	case o.environment.complete && (o.environment.minor != 0 || !standard):
 		return false, nil
@@ -133,8 +135,12 @@ func (o *outside) scan(dir string, isSite bool) {
 		dir = filepath.Join(o.Root, dir)
 	}
 	entries, _ := os.ReadDir(dir)
+	// An editable install points back into the project, where the index has the last word: it may see git's.
+	rel, _ := filepath.Rel(o.Root, dir)
+	isOurs := !isSite && filepath.IsLocal(rel) && o.index.folders[filepath.ToSlash(rel)]
 	for _, entry := range entries {
 		switch name := entry.Name(); {
+		case isOurs && o.index.locate(filepath.ToSlash(rel), topLevel(name)) == nil:
 		case isSite && filepath.Ext(name) == ".pth":
 			text, _ := os.ReadFile(filepath.Join(dir, name))
 			for line := range strings.Lines(string(text)) {
@@ -174,4 +180,25 @@ func (o *outside) isBuilt(stem string) bool {
 		}
 	}
 	return slices.ContainsFunc(o.built, func(output string) bool { return strings.HasSuffix("/"+stem, output) })
+}
+
+// pathSetting matches pytest's pythonpath and setuptools' where, with a value that may go on over several lines.
+var pathSetting = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)^(?:pythonpath|where) *=(\s*\[[^\]]*\]|.*(?:\n[ \t]+.*)*)`)
+})
+
+// isOnConfiguredPath reports a module in a folder that the project's settings, and not the policy's roots, name.
+func (o *outside) isOnConfiguredPath(top string) bool {
+	if o.configured == nil {
+		o.configured = []string{}
+		for _, settings := range []string{"pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"} {
+			text, _ := o.Read(settings)
+			for _, match := range pathSetting().FindAllSubmatch(text, -1) {
+				o.configured = append(o.configured, strings.FieldsFunc(string(match[1]), func(r rune) bool { return strings.ContainsRune("[]\"', \t\r\n", r) })...)
+			}
+		}
+	}
+	return slices.ContainsFunc(o.configured, func(folder string) bool {
+		return filepath.IsLocal(folder) && o.index.locate(path.Clean(folder), top) != nil
+	})
 }

@@ -97,7 +97,7 @@ func (j *testJudge) report(n *syntax.Node, format string, args ...any) {
 
 func (j *testJudge) test(function *syntax.Node) {
 	name, body := j.tree.Text(function), function.Last()
-	if !body.Contains(assertsOrCalls) {
+	if !acts(body) {
 		j.report(function, "%s is empty: it neither asserts nor calls anything", name)
 	}
 	for statement := range body.Children() {
@@ -111,6 +111,16 @@ func (j *testJudge) test(function *syntax.Node) {
 		}
 		return !expectsFailedAssertion(j.tree, n)
 	})
+}
+
+// acts reports whether a body asserts or calls anything before it returns.
+func acts(body *syntax.Node) bool {
+	for statement := range body.Children() {
+		if found := statement.Contains(assertsOrCalls); found || statement.Kind == syntax.Return {
+			return found
+		}
+	}
+	return false
 }
 
 // assertsOrCalls counts the calls that need no parentheses too: of a decorator, and of a base's metaclass.

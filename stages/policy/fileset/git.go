@@ -83,6 +83,12 @@ func Commit(ctx context.Context, root, ref string) (string, error) {
 	return "", errors.New("it is not a commit in this clone; fetch it or correct the policy")
 }
 
+// IsCommitted reports whether HEAD holds the file.
+func IsCommitted(ctx context.Context, root, rel string) bool {
+	_, err := gitPaths(ctx, root, "cat-file", "-e", "HEAD:./"+rel)
+	return err == nil
+}
+
 // Edit is a file of a commit that has since been changed, renamed or deleted.
 type Edit struct {
 	// NewPath is empty for a deletion.
