@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"testing"
 
+	"exitzero/stages/testkit"
+
 	"pgregory.net/rapid"
 )
 
@@ -38,7 +40,7 @@ func TestLazyRulesAgreeWithCheckedOnes(t *testing.T) {
 			if problem != nil {
 				t.Fatal(rule.ID, problem)
 			}
-			rapid.Check(t, func(t *rapid.T) {
+			testkit.Property(t, func(t *rapid.T) {
 				facts := randomFacts(t, rule)
 				want, wantErr := checked.Holds(facts)
 				if got, err := rule.Matches(facts); got != want || err != nil || wantErr != nil {

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"exitzero/stages/testkit"
+
 	"pgregory.net/rapid"
 )
 
@@ -89,7 +91,7 @@ shell_fix = "make test"
 }
 
 func TestTheStrictestRuleWinsInAnyOrder(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		var list []*Rule
 		want := Verdict("")
 		for i := range rapid.IntRange(0, 6).Draw(t, "rules") {

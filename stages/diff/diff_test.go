@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"exitzero/stages/testkit"
+
 	"github.com/bluekeyes/go-gitdiff/gitdiff"
 	"pgregory.net/rapid"
 )
@@ -88,7 +90,7 @@ func text(end string) *rapid.Generator[string] {
 }
 
 func TestMadePatchesApplyHereAndInAStrictReader(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		end := rapid.SampledFrom([]string{"\n", "\r\n"}).Draw(t, "end")
 		before, after := text(end).Draw(t, "before"), text(end).Draw(t, "after")
 		patch := Make("f", []byte(before), []byte(after))

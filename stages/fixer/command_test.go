@@ -9,10 +9,11 @@ import (
 	"pgregory.net/rapid"
 
 	"exitzero/rules"
+	"exitzero/stages/testkit"
 )
 
 func TestLogTextStaysOneArgument(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := rapid.StringOfN(rapid.SampledFrom([]rune("a -;|&$`'\"\\(){}*~#<é")), 1, 12, -1).Draw(t, "text")
 		for _, template := range []string{`tool x={name}!`, `tool "x={name}!"`, `tool 'x={name}!'`} {
 			line := expand(template, rules.Captures{"name": text})

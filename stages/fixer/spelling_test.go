@@ -4,6 +4,8 @@ import (
 	"strings"
 	"testing"
 
+	"exitzero/stages/testkit"
+
 	"pgregory.net/rapid"
 )
 
@@ -42,7 +44,7 @@ func TestCorrect(t *testing.T) {
 }
 
 func TestBlankKeepsOffsets(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.SampledFrom([]rune("f\"'`\\/*#{}\r\né"))).Draw(t, "text")
 		code := blank(text, rapid.SampledFrom([]string{".py", ".go", ".rs", ".js"}).Draw(t, "extension"))
 		for i := range len(text) {

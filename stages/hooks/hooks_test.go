@@ -114,7 +114,7 @@ func TestAHookWrittenOverOursLosesNothing(t *testing.T) {
 }
 
 func TestScriptsReadBackAsWritten(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		name := rapid.StringMatching(`[a-z'" $|\\é/-]{1,12}`)
 		want := script{
 			slot:  rapid.SampledFrom([]pipeline.Slot{pipeline.PreCommit, pipeline.PrePush}).Draw(t, "slot"),

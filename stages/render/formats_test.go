@@ -214,7 +214,7 @@ func TestQuotedTextStaysText(t *testing.T) {
 	pieces := []string{":", "::", "#", "##", "[", "vso[", "error", "]", "\n", "\r", " ", "\t", "\u00a0", "\u2028", "\x1b[0m", "\x1b", "\x00", "\xff", "`", "<b>", "&", "%0A", "\\", "ghp_" + strings.Repeat("a1B2", 9)}
 	runnerCommand := regexp.MustCompile(`(?m)^[\s\p{Z}]*::|##\[|##vso\[|[\x00-\x08\x0b-\x1f]`)
 	ownAnnotation := regexp.MustCompile(`(?m)^::error (file=[^:,\n]*,)?(line=7,col=3,)?title=[^:,\n]*::`)
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		report := quoting(strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 1, 12).Draw(t, "pieces"), ""))
 		for _, format := range Formats {
 			text := written(t, format, report)

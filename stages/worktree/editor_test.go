@@ -15,6 +15,7 @@ import (
 
 	"exitzero/rules"
 	"exitzero/stages/diff"
+	"exitzero/stages/testkit"
 )
 
 func must[T any](value T, err error) T {
@@ -221,7 +222,7 @@ func (h *history) expect(t *rapid.T, step int) {
 }
 
 func TestAnySequenceRestoresTheTree(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	testkit.Property(t, func(rt *rapid.T) {
 		h := &history{t: t, editor: newEditor(t, map[string]string{historyFiles[0]: "uncommitted\r\n", historyFiles[1]: "x"})}
 		h.turn = begin(t, h.editor)
 		actions := []func(*rapid.T){h.patch, h.patch, h.patch, h.command, h.revert, h.crash, h.finish}

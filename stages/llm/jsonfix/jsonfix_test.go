@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"exitzero/stages/testkit"
+
 	"pgregory.net/rapid"
 )
 
@@ -59,7 +61,7 @@ func TestRepliesWithNoObject(t *testing.T) {
 }
 
 func TestValidJSONSurvivesItsWrapping(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		code := rapid.StringOf(rapid.RuneFrom([]rune("{}[]\"',:\\`\n\t /#<>thinké"))).Draw(t, "code")
 		want := map[string]any{"patch_diff": code}
 		valid, _ := json.Marshal(want)

@@ -58,7 +58,7 @@ func TestFilterAgreesWithDoublestar(t *testing.T) {
 	segments := func(choices ...string) *rapid.Generator[string] {
 		return rapid.Map(rapid.SliceOfN(rapid.SampledFrom(choices), 1, 4), func(s []string) string { return strings.Join(s, "/") })
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		pattern := segments("**", "*", "a", "?b", "[ab]", "[!a]*").Draw(t, "pattern") + "/*.py"
 		name := segments("a", "b", "ab", ".a").Draw(t, "folder") + "/x.py"
 		if got, want := Filter([]string{name}, []string{pattern}) != nil, doublestar.MatchUnvalidated(pattern, name); got != want {
@@ -69,7 +69,7 @@ func TestFilterAgreesWithDoublestar(t *testing.T) {
 
 func TestUnionSortsBySegment(t *testing.T) {
 	paths := rapid.SliceOf(rapid.StringMatching(`[a/.-]{1,4}`))
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		a, b := paths.Draw(t, "a"), paths.Draw(t, "b")
 		want := slices.Concat(a, b)
 		slices.SortFunc(want, func(x, y string) int { return slices.Compare(strings.Split(x, "/"), strings.Split(y, "/")) })

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"exitzero/pipeline"
+	"exitzero/stages/testkit"
 
 	"pgregory.net/rapid"
 )
@@ -32,7 +33,7 @@ func run(fails []bool, shard *pipeline.Shard) *pipeline.Receipt {
 }
 
 func TestMergedShardsEqualTheWholeRun(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	testkit.Property(t, func(t *rapid.T) {
 		fails, count := rapid.SliceOfN(rapid.Bool(), 1, 8).Draw(t, "fails"), rapid.IntRange(2, 10).Draw(t, "count")
 		var shards []*pipeline.Receipt
 		for index := range count {
