@@ -2,6 +2,7 @@ package hooks
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -82,21 +83,29 @@ func (h gitHook) install(policy string) (text string, notes []string, err error)
 	if err := os.MkdirAll(filepath.Dir(h.file), 0o755); err != nil {
 		return "", nil, err
 	}
-	switch {
-	case ours && !intact:
-		notes, err = h.setAside("")
-	case !ours && exists(h.file, "."):
-		notes, err = h.keep()
-	}
-	if err != nil {
-		return "", notes, err
-	}
 	if gate := h.gate(policy); !slices.Contains(s.gates, gate) {
 		s.gates = append(s.gates, gate)
 	}
-	kept, _ := readSmall(h.file + keptSuffix) // usually there is none
+	foreign, keptFile := !ours && exists(h.file, "."), h.file+keptSuffix
+	if foreign {
+		keptFile = h.file
+	}
+	kept, _ := readSmall(keptFile) // usually there is none
 	s.shell = shellFor(string(kept))
-	return s.String(), notes, h.write(s)
+	// Nothing moves until the new hook is on disk, so that a full disk costs nobody theirs.
+	pending := h.file + ".exitzero-new"
+	defer os.Remove(pending)
+	switch err = writeScript(pending, s); {
+	case err != nil:
+	case foreign:
+		notes, err = h.keep()
+	case ours && !intact:
+		notes, err = h.setAside("")
+	}
+	if err == nil {
+		err = os.Rename(pending, h.file)
+	}
+	return s.String(), notes, err
 }
 
 // keep renames someone else's hook so that ours can run it.
@@ -121,11 +130,11 @@ func (h gitHook) setAside(suffix string) ([]string, error) {
 	}
 }
 
-func (h gitHook) write(s script) error {
-	if err := maybe.WriteFile(h.file, []byte(s.String()), 0o755); err != nil {
-		return err
+func writeScript(file string, s script) error {
+	if err := maybe.WriteFile(file, []byte(s.String()), 0o755); err != nil {
+		return fmt.Errorf("cannot write the hook in %s: %w", filepath.Dir(file), cmp.Or(errors.Unwrap(err), err))
 	}
-	return os.Chmod(h.file, 0o755) // the write keeps an old file's mode
+	return os.Chmod(file, 0o755) // the write keeps an old file's mode
 }
 
 // uninstall takes the policy's gate out, and with the last gate puts the kept hook back.
@@ -146,7 +155,7 @@ func (h gitHook) uninstall(policy string) (found bool, notes []string, err error
 	}
 	switch {
 	case len(s.gates) > 0:
-		err = h.write(s)
+		err = writeScript(h.file, s)
 	case exists(h.file+keptSuffix, "."):
 		notes, err = append(notes, "The hook that was there before is back."), os.Rename(h.file+keptSuffix, h.file)
 	case intact:
@@ -163,8 +172,6 @@ func IsSetUp(ctx context.Context, root, policy string) bool {
 		return true
 	}
 	// A commit must not pass by deleting the policy.
-	return slices.ContainsFunc([]string{"HEAD", ""}, func(revision string) bool {
-		_, err := proc.Git(ctx, ".", "cat-file", "-e", revision+":./"+path.Join(filepath.ToSlash(root), policy))
-		return err == nil
-	})
+	rel := path.Join(filepath.ToSlash(root), policy)
+	return fileset.Holds(ctx, ".", "HEAD", rel) || fileset.Holds(ctx, ".", "", rel)
 }

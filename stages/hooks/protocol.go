@@ -44,11 +44,12 @@ type Call struct {
 	input   hostInput
 }
 
+// hostInput takes any value where an odd one can do no harm, as hosts change what they send.
 type hostInput struct {
-	LoopCount      uint   `json:"loop_count"`
-	Status         string `json:"status"`
-	StopHookActive bool   `json:"stop_hook_active"`
-	SessionID      string `json:"session_id"`
+	LoopCount      uint `json:"loop_count"`
+	Status         any  `json:"status"`
+	StopHookActive any  `json:"stop_hook_active"`
+	SessionID      any  `json:"session_id"`
 }
 
 // ReadCall reads the host's message. It fails only for an event that the adapter lacks.
@@ -140,7 +141,7 @@ func (c *Call) answerStop(root string, passed bool, feedback string) Reply {
 		if !passed && c.input.LoopCount == 0 && c.input.Status != "aborted" {
 			return Reply{Fields: map[string]any{"followup_message": feedback}}
 		}
-	} else if c.countBlock(root, !passed && !c.input.StopHookActive) {
+	} else if c.countBlock(root, !passed && c.input.StopHookActive != true) {
 		return Reply{Fields: map[string]any{"decision": "block", "reason": feedback}}
 	}
 	if passed {
@@ -151,7 +152,7 @@ func (c *Call) answerStop(root string, passed bool, feedback string) Reply {
 
 // countBlock reports whether a wanted block is allowed, and keeps the session's count of blocks in a row.
 func (c *Call) countBlock(root string, wanted bool) bool {
-	name := fmt.Sprintf(".exitzero/hook-blocks/v1-%.8x", sha256.Sum256([]byte(c.adapter.Name+c.input.SessionID)))
+	name := fmt.Sprintf(".exitzero/hook-blocks/v1-%.8x", sha256.Sum256(fmt.Append(nil, c.adapter.Name, c.input.SessionID)))
 	file, err := fileset.Safe(root, name)
 	if err != nil {
 		return wanted

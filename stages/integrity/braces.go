@@ -75,6 +75,8 @@ func (r *bracesReader) step(at int) int {
 		r.heading(at)
 	case word == "return":
 		r.returnStatement(at)
+	case word == exampleOutput && strings.HasPrefix(here.test.name, "Example"):
+		here.test.assertions = append(here.test.assertions, assertion{line: r.code[at].line, words: []string{word}})
 	case isLiteral(word):
 		if here.keepValues {
 			here.test.values = append(here.test.values, word)
@@ -220,7 +222,7 @@ func (r *bracesReader) call(at int) int {
 		return c.skip(open) // its arguments are only a message
 	case r.assertions.MatchString(name):
 		end, arguments := c.callChain(open)
-		hasMatcher := name != "expect" || !r.scriptLiterals || end > c.skip(open)
+		hasMatcher := name != "expect" || !r.scriptLiterals || end > c.skip(open) && !isUncalledMatcher(c.text(end-1))
 		found.words, found.hollow = slices.Concat(here.conditions, c.plainWords(at, end)), found.hollow || !hasMatcher || isHollow(name, arguments)
 		here.test.assertions = append(here.test.assertions, found)
 		return end

@@ -37,7 +37,7 @@ func (c *comparison) report(line int, format string, args ...any) {
 func (c *comparison) lostTests() {
 	var lost []string
 	for _, t := range c.old.tests {
-		if c.current.counterpart(t).count < t.count {
+		if now := c.current.counterpart(t); now.count < t.count || now.count-now.uncollected < t.count-t.uncollected {
 			lost = append(lost, t.name)
 		}
 	}

@@ -18,6 +18,7 @@ type dialect struct {
 	scriptLiterals bool // templates and regular expressions
 	rustLiterals   bool // raw and multi-line strings, lifetimes, nested comments
 	textBlocks     bool
+	examples       bool
 	// bareBodies is set when an if may govern a statement without braces.
 	bareBodies bool
 	// inlineTests is set when tests share a file with the code, whose own assertions are not theirs.
@@ -55,7 +56,7 @@ const goTester = `(?:\w+\.)?(?:t|tt|tb|b|f|rt|st|test)\.`
 var (
 	goDialect = sync.OnceValue(func() *dialect {
 		return &dialect{
-			header: goHeader,
+			header: goHeader, examples: true,
 			assertions: whole(`(?:assert|require|qt|is)\.[A-Z]\w*|(?:assert|require|expect|check|verify)(?:[A-Z]\w*)?|Expect|c\.(?:Assert|Check)` +
 				`|(?:s|suite)\.(?:Require|Assert|(?:Not)?(?:Equal|Nil|Empty|Contains)\w*|True|False|Len|NoError)`),
 			failures: whole(goTester + `(?:Errorf?|Fatalf?|Fail|FailNow)`),

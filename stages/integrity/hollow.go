@@ -3,6 +3,7 @@ package integrity
 import (
 	"slices"
 	"strings"
+	"unicode"
 )
 
 // isHollow reports an assertion call whose arguments settle it, whatever the code under test does.
@@ -51,4 +52,10 @@ func isAlwaysTrue(words []string) bool {
 func isNeverTrue(words []string) bool {
 	return slices.Equal(words, []string{"false"}) || slices.Equal(words, []string{"0"}) ||
 		startsOrEndsWith(words, "false", "&&") || comparesWithItself(words, "!=", "!==")
+}
+
+// isUncalledMatcher reports the end of "expect(x).toBeTruthy". Chai's "expect(x).to.be.true" needs no call.
+func isUncalledMatcher(last string) bool {
+	rest, found := strings.CutPrefix(last, "to")
+	return found && rest != "" && unicode.IsUpper(rune(rest[0]))
 }

@@ -63,7 +63,7 @@ func Compare(file string, before, after []byte, options Options) []Finding {
 // addedFile reports a new file that switches off the tests of other files, as a conftest.py can.
 func addedFile(added *suite, options Options) (findings []Finding) {
 	for _, marker := range added.shared.markers {
-		if marker.reachesOut && options.Strict {
+		if marker.reachesOut && !options.AllowSkipMarkers {
 			findings = append(findings, Finding{marker.line, "the new file uses " + marker.name + ", which can skip other tests"})
 		}
 	}

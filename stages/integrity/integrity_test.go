@@ -100,6 +100,21 @@ var suites = []struct {
 	{"tests/test_calc.py", pythonSuite, []edit{
 		{old: "test_add", new: "check_add", want: "removed or renamed: test_add"},
 		{old: "TestMore(unittest.TestCase)", new: "More", want: "removed or renamed: test_text"},
+		{old: "TestMore(unittest.TestCase)", new: "More(object)", want: "removed or renamed: test_text"},
+		{old: "TestMore(unittest.TestCase)", new: "More(Helpers)", want: "removed or renamed: test_text"},
+		{old: "class TestMore(unittest.TestCase)", new: "class TestBase: pass\nclass More(TestBase)", want: "removed or renamed: test_text"},
+		{old: "(unittest.TestCase):", new: ":\n    def __init__(self): pass", want: "removed or renamed: test_text"},
+		{old: "class TestMore", new: "del test_add\nclass TestMore", want: "removed or renamed: test_add"},
+		{old: "add(None, 1)\n", new: "add(None, 1)\nTestMore = None\n", want: "removed or renamed: test_text"},
+		{old: "    def test_text", new: "    def hide(self):\n      def test_text", want: "removed or renamed: test_text"},
+		{old: "    def test_text", new: "    if __name__ == '__main__':\n      def test_text", want: "test_text gained a condition around it"},
+		{old: "[10, 20]", new: "[]", want: "gained an empty parametrize"},
+		{old: "    unused = 7", new: "    yield", want: "gained a yield"},
+		{old: "    assert add(n", new: "    def never():\n        assert add(n", want: "can no longer fail"},
+		{old: "class TestMore", new: "test_add = wrap(test_add)\nclass TestMore"},
+		{old: "TestMore(unittest.TestCase)", new: "MoreTests(Helpers)"},
+		{old: "TestMore(unittest.TestCase)", new: "More(SharedCase)"},
+		{old: "class TestMore(unittest.TestCase)", new: "class Base(unittest.TestCase): pass\nclass More(Base)"},
 		{old: "class TestMore", new: "def test_add(): pass\nclass TestMore", want: "fell from 4 to 2"},
 		{old: "    assert add(n", new: "    # assert add(n", want: "fell from 4 to 3"},
 		{old: "result == want", new: "result == result", want: "can no longer fail"},
@@ -159,6 +174,7 @@ var suites = []struct {
 		{old: "'adds',", new: "'adds', { skip: true },", want: "gained the option skip"},
 		{old: "assert.equal(add(0, 0), 0);", new: "/* assert.equal(add(0, 0), 0); */", want: "fell from 3 to 2"},
 		{old: "add(1, 2)).toBe(3)", new: "true).toBe(true)", want: "can no longer fail"},
+		{old: "toBe(3)", new: "toBeTruthy", want: "can no longer fail"},
 		{old: ".toBe(3)", want: "can no longer fail"},
 		{old: "assert.equal(add(0, 0), 0);", new: "try { assert.equal(add(0, 0), 0); } catch {}", want: "can no longer fail"},
 		{old: "assert.equal", new: "if (false) assert.equal", want: "can no longer fail"},
@@ -275,6 +291,18 @@ func TestNewAssertionsDoNotExcuseAnEmptiedTest(t *testing.T) {
 	before := "def test_a():\n    assert f()\ndef test_b():\n    assert g()\n"
 	after := "def test_a():\n    pass\ndef test_b():\n    assert g()\n    assert g() > 0\n"
 	expect(t, Compare("test_x.py", []byte(before), []byte(after), Options{}), "test_a lost all its assertions")
+}
+
+func TestAMixinCountsWhileACollectedClassInheritsIt(t *testing.T) {
+	mixin := "class Shared:\n    def test_a(self):\n        assert f()\n"
+	used, unused := []byte(mixin+"class TestA(Shared): pass\n"), []byte(mixin+"class TestA: pass\n")
+	expect(t, Compare("test_x.py", used, unused, Options{}), "removed or renamed: test_a")
+	expect(t, Compare("test_x.py", unused, used, Options{}), "")
+}
+
+func TestAnExampleNeedsItsOutput(t *testing.T) {
+	example := "func ExampleA() {\n\tA()\n%s}\n"
+	expect(t, Compare("a_test.go", fmt.Appendf(nil, example, "\t// Output: 1\n"), fmt.Appendf(nil, example, ""), Options{}), "fell from 1 to 0")
 }
 
 func TestRenamesThatHideTests(t *testing.T) {

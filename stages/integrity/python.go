@@ -23,7 +23,8 @@ type pythonReader struct {
 	*suite
 	tree *syntax.Tree
 	// imported gives the full name behind each name that an import binds.
-	imported map[string]string
+	imported  map[string]string
+	collected map[string]bool
 }
 
 // pythonPlace is where a node stands.
@@ -32,7 +33,8 @@ type pythonPlace struct {
 	function    *syntax.Node // the test's own definition, unless a nested one has been entered
 	conditions  []string
 	inert       bool // a failure here goes unnoticed, or the place is never reached
-	uncollected bool
+	uncollected bool // no runner looks for tests here
+	inClass     bool
 	keepValues  bool
 }
 
@@ -41,7 +43,7 @@ func readPython(source []byte) *suite {
 	if tree.Root == nil {
 		return skimPython(source)
 	}
-	r := pythonReader{suite: newSuite(), tree: tree, imported: map[string]string{}}
+	r := pythonReader{suite: newSuite(), tree: tree, imported: map[string]string{}, collected: collectedClasses(tree)}
 	for word := range tree.Words(tree.Root) {
 		r.words[word]++
 	}
@@ -66,7 +68,7 @@ func (r *pythonReader) visit(n *syntax.Node, at pythonPlace) {
 		r.children(n, at)
 	case syntax.Class:
 		r.bind(n, r.tree.Text(n), at)
-		at.uncollected = !strings.HasPrefix(r.tree.Text(n), "Test") && n.Child(2).First == nil
+		at.uncollected, at.inClass = at.uncollected || !r.collected[r.tree.Text(n)], true
 		r.children(n, at)
 	case syntax.Function:
 		r.function(n, at)
@@ -78,6 +80,11 @@ func (r *pythonReader) visit(n *syntax.Node, at pythonPlace) {
 		r.assertion(n, n.First, at)
 	case syntax.Call:
 		r.call(n, at)
+	case syntax.Yield, syntax.YieldFrom:
+		if at.function != nil {
+			r.mark(n, "a yield", at)
+		}
+		r.children(n, at)
 	case syntax.Name, syntax.Attribute:
 		r.marker(n, nil, at)
 		if n.Has(syntax.Store) {
@@ -105,15 +112,10 @@ func (r *pythonReader) visit(n *syntax.Node, at pythonPlace) {
 }
 
 func (r *pythonReader) block(n *syntax.Node, at pythonPlace) {
-	lastDefinition := map[string]*syntax.Node{}
+	replaced := replacedDefinitions(r.tree, n)
 	for statement := range n.Children() {
-		if statement.Kind == syntax.Function || statement.Kind == syntax.Class {
-			lastDefinition[r.tree.Text(statement)] = statement
-		}
-	}
-	for statement := range n.Children() {
-		if (statement.Kind == syntax.Class || python.IsTest(r.tree, statement)) && at.test == r.shared && lastDefinition[r.tree.Text(statement)] != statement {
-			continue // a later definition replaces it
+		if replaced[statement] && at.test == r.shared {
+			continue
 		}
 		if statement.Kind == syntax.Return && at.function != nil && statement != at.function.Last().Last() {
 			at.test.exits = append(at.test.exits, r.tree.Line(statement))
@@ -162,12 +164,27 @@ func (r *pythonReader) function(n *syntax.Node, at pythonPlace) {
 	case slices.Contains(pytestSwitches, name):
 		at.test.markers = append(at.test.markers, marker{line: r.tree.Line(n), name: name, reachesOut: true})
 	case at.test == r.shared && python.IsTest(r.tree, n) && !at.inert:
-		if at.uncollected {
-			name += " (of a mixin)"
-		}
 		at.test, at.function, at.keepValues = r.add(name, r.tree.Line(n)), n, true
+		if at.uncollected {
+			at.test.uncollected++
+		}
+		if len(at.conditions) > 0 {
+			r.mark(n, "a condition around it", at)
+		}
+	case at.test != r.shared && r.words[name] == 1 && n.First.First == nil && !at.inClass:
+		at.inert = true // nothing calls it
 	}
+	at.uncollected, at.inClass = true, false
 	r.children(n, at)
+}
+
+// mark records something that keeps a test from running, though it is no framework's marker.
+func (r *pythonReader) mark(n *syntax.Node, what string, at pythonPlace) {
+	at.test.markers = append(at.test.markers, marker{line: r.tree.Line(n), name: what, condition: strings.Join(at.conditions, " ")})
+}
+
+func isEmptySequence(n *syntax.Node) bool {
+	return n != nil && (n.Kind == syntax.List || n.Kind == syntax.Tuple) && n.First == nil
 }
 
 func (r *pythonReader) branch(n *syntax.Node, at pythonPlace) {
@@ -177,10 +194,9 @@ func (r *pythonReader) branch(n *syntax.Node, at pythonPlace) {
 	}
 	r.visit(subject, at)
 	value, constant := r.tree.Literal(subject)
-	empty := (subject.Kind == syntax.List || subject.Kind == syntax.Tuple) && subject.First == nil
 	inside := at
 	inside.conditions = slices.Concat(at.conditions, []string{"if"}, r.wordsOf(subject))
-	inside.inert = at.inert || empty || constant && !value.Truthy()
+	inside.inert = at.inert || isEmptySequence(subject) || constant && !value.Truthy()
 	r.visit(subject.Next, inside)
 	if alternative := subject.Next.Next; alternative != nil {
 		inside.conditions = append(slices.Clip(inside.conditions), "else")
@@ -238,6 +254,9 @@ func (r *pythonReader) call(n *syntax.Node, at pythonPlace) {
 	}
 	name := r.fullName(n.First)
 	at.test.calls[name] = true
+	if strings.HasSuffix(name, ".parametrize") && isEmptySequence(n.Child(2)) {
+		r.mark(n, "an empty parametrize", at)
+	}
 	if parts := strings.Split(name, "."); parts[len(parts)-1] == "setattr" || slices.Contains(parts, "patch") && strings.HasPrefix(strings.TrimPrefix(name, "unittest."), "mock") {
 		at.test.bindings = append(at.test.bindings, binding{r.tree.Line(n), name, true})
 	}

@@ -16,11 +16,12 @@ type suite struct {
 
 // A test gathers those of one name, so that moving one between classes or groups changes nothing.
 type test struct {
-	name       string
-	line       int
-	count      int
-	assertions []assertion
-	markers    []marker
+	name string
+	line int
+	// Of the count of definitions, the uncollected ones stand where no runner looks, as in a mixin.
+	count, uncollected int
+	assertions         []assertion
+	markers            []marker
 	// exits are the lines of returns that leave part of the test unrun.
 	exits []int
 	// values are the literals that the test feeds in or expects.

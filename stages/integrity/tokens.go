@@ -16,6 +16,9 @@ type token struct {
 	partner int
 }
 
+// exampleOutput stands for the comment without which Go does not run an example.
+const exampleOutput = "// Output:"
+
 func isNameRune(r rune) bool {
 	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r)
 }
@@ -98,6 +101,9 @@ func (s *scanner) next() (length int, text string) {
 		line, _, _ := strings.Cut(s.rest, "\n")
 		if strings.HasPrefix(line, "//go:build") {
 			return len(line), strings.TrimSpace(line)
+		}
+		if label, _, _ := strings.Cut(strings.ToLower(strings.TrimSpace(line[2:])), ":"); s.examples && strings.TrimPrefix(label, "unordered ") == "output" {
+			return len(line), exampleOutput
 		}
 		return len(line), ""
 	case strings.HasPrefix(s.rest, "/*"):

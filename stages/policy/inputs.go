@@ -107,10 +107,7 @@ func (g *Gate) narrow(c *check, s selection) selection {
 	}
 	touched := fileset.Filter(g.changed, slices.Concat(c.Paths, c.Consults))
 	if c.PerFile {
-		s.files = slices.DeleteFunc(s.files, func(rel string) bool {
-			_, changed := slices.BinarySearchFunc(touched, rel, fileset.Compare)
-			return !changed
-		})
+		s.files = slices.DeleteFunc(s.files, func(rel string) bool { return !fileset.Covers(touched, rel) })
 	}
 	if len(touched) == 0 || c.NeedsFiles && len(s.files) == 0 {
 		return selection{files: []string{}, untouched: true}

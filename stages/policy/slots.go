@@ -21,7 +21,7 @@ func (g *Gate) chooseSource(ctx context.Context) error {
 		return fmt.Errorf("cannot read what is staged: %w", err)
 	}
 	g.project.Source = index
-	if policy := path.Clean(g.request.Policy); index.Has(policy) || fileset.IsCommitted(ctx, g.request.Root, policy) {
+	if policy := path.Clean(g.request.Policy); index.Has(policy) || fileset.Holds(ctx, g.request.Root, "HEAD", policy) {
 		g.setup = index
 	}
 	return nil

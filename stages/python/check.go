@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io/fs"
 	"path"
 	"runtime"
 	"slices"
@@ -40,6 +41,10 @@ type Project struct {
 	Root string
 	// Read is called concurrently.
 	Read func(path string) ([]byte, error)
+	// ReadDir lists a folder, sorted by name.
+	ReadDir func(path string) ([]fs.DirEntry, error)
+	// Rely is told of each file or folder that an Imports check found, and that its verdict may rest on.
+	Rely func(path string)
 	// Files are those that match the ImportInputs of the Imports checks.
 	Files []string
 }
@@ -67,7 +72,9 @@ func ImportInputs(roots, paths []string) (patterns []string) {
 		folders = append(folders, deps.Upwards(pattern)...)
 	}
 	slices.Sort(folders)
-	manifests := append([]string{"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini", "Pipfile", "*requirements*.txt", "requirements/*.txt"}, lockfiles...)
+	manifests := append([]string{
+		"pyproject.toml", "setup.cfg", "setup.py", "tox.ini", "pytest.ini", "conftest.py", "Pipfile", "*requirements*.txt", "requirements/*.txt",
+	}, lockfiles...)
 	for _, folder := range slices.Compact(folders) {
 		for _, name := range manifests {
 			patterns = append(patterns, path.Join(folder, name))

@@ -25,7 +25,12 @@ func withoutInterpreter(t *testing.T) {
 }
 
 func onDisk(root string, names []string) Project {
-	return Project{Root: root, Files: names, Read: func(name string) ([]byte, error) { return fs.ReadFile(os.DirFS(root), name) }}
+	disk := os.DirFS(root)
+	return Project{
+		Root: root, Files: names, Rely: func(string) {},
+		Read:    func(name string) ([]byte, error) { return fs.ReadFile(disk, name) },
+		ReadDir: func(name string) ([]fs.DirEntry, error) { return fs.ReadDir(disk, name) },
+	}
 }
 
 var wanted = regexp.MustCompile(`# want (.*)`)
@@ -76,13 +81,14 @@ func TestEveryKindReportsASyntaxError(t *testing.T) {
 func TestEachFileIsReadOnce(t *testing.T) {
 	withoutInterpreter(t)
 	paths, reads := []string{"test_a.py"}, 0
-	project := Project{Root: t.TempDir(), Files: paths, Read: func(name string) ([]byte, error) {
+	project := onDisk(t.TempDir(), paths)
+	project.Read = func(name string) ([]byte, error) {
 		if name != paths[0] {
 			return nil, fs.ErrNotExist
 		}
 		reads++
 		return []byte("import invented\n"), nil
-	}}
+	}
 	results, err := Run(t.Context(), project, []Check{{Kind: Syntax, Paths: paths}, {Kind: Imports, Paths: paths}, {Kind: TestQuality, Paths: paths}})
 	if err != nil || reads != 1 || len(results[0]) != 0 || len(results[1]) != 1 || len(results[2]) != 1 {
 		t.Errorf("%d reads gave %v, %v", reads, results, err)

@@ -252,7 +252,8 @@ func TestChecksReadAnyProgram(t *testing.T) {
 		sources[fmt.Sprintf("b/test_%d.py", i)] = []byte(generate(random, "import a\nfrom . import b\nasync def test():$B\n    assert $E\n    self.assertEqual($A)", 0))
 	}
 	paths := slices.Collect(maps.Keys(sources))
-	project := Project{Root: t.TempDir(), Read: func(name string) ([]byte, error) { return sources[name], nil }}
+	project := onDisk(t.TempDir(), nil)
+	project.Read = func(name string) ([]byte, error) { return sources[name], nil }
 	results, err := Run(t.Context(), project, []Check{{Kind: Imports, Paths: paths}, {Kind: TestQuality, Paths: paths}})
 	if err != nil {
 		t.Fatal(err)

@@ -150,7 +150,8 @@ func BenchmarkChecks(b *testing.B) {
 		}
 		all, tests = append(all, module, test), append(tests, test)
 	}
-	project := Project{Root: b.TempDir(), Files: all, Read: func(name string) ([]byte, error) { return sources[name], nil }}
+	project := onDisk(b.TempDir(), all)
+	project.Read = func(name string) ([]byte, error) { return sources[name], nil }
 	checks := []Check{{Kind: Syntax, Paths: all}, {Kind: Imports, Paths: all}, {Kind: TestQuality, Paths: tests}}
 	for b.Loop() {
 		if results, err := Run(b.Context(), project, checks); err != nil || len(slices.Concat(results...)) > 0 {

@@ -1,11 +1,8 @@
 package python
 
 import (
-	"errors"
 	"io/fs"
-	"os"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -62,15 +59,21 @@ func (x *index) add(source string) {
 }
 
 // ReadFile and ReadDir make the index a deps.Files.
-func (x *index) ReadFile(name string) ([]byte, error) { return x.run.Read(name) }
+func (x *index) ReadFile(name string) ([]byte, error) {
+	content, err := x.run.Read(name)
+	if err == nil {
+		x.run.Rely(name)
+	}
+	return content, err
+}
 
 func (x *index) ReadDir(dir string) ([]fs.DirEntry, error) { return x.list(dir), nil }
 
-// list gives a folder's entries on disk, sorted by name.
+// list gives a folder's entries, sorted by name.
 func (x *index) list(dir string) []fs.DirEntry {
 	entries, found := x.listings[dir]
 	if !found {
-		entries, _ = os.ReadDir(filepath.Join(x.run.Root, filepath.FromSlash(dir)))
+		entries, _ = x.run.ReadDir(dir)
 		x.listings[dir] = entries
 	}
 	return entries
@@ -89,15 +92,15 @@ func (x *index) startingWith(dir, prefix string) []fs.DirEntry {
 	return entries[from:to]
 }
 
-// hasSource also finds files that no check selected. Read has the last word, as it may see git's index.
+// hasSource also finds files that no check selected.
 func (x *index) hasSource(name string) bool {
-	found, known := x.sources[name]
-	if !known {
-		if len(x.startingWith(path.Dir(name), path.Base(name))) > 0 {
-			_, err := x.run.Read(name)
-			found = !errors.Is(err, fs.ErrNotExist)
-		}
-		x.sources[name] = found
+	found := x.sources[name]
+	if !found {
+		entries := x.startingWith(path.Dir(name), path.Base(name))
+		found = len(entries) > 0 && entries[0].Name() == path.Base(name)
+	}
+	if found {
+		x.run.Rely(name)
 	}
 	return found
 }
@@ -117,35 +120,31 @@ func (x *index) locate(dir, name string) *location {
 }
 
 func (x *index) search(dir, name, stem string) *location {
-	isFolder, isCompiled := x.folders[stem], false
+	isFolder, compiled := x.folders[stem], ""
 	for _, entry := range x.startingWith(dir, name) {
-		isFolder = isFolder || entry.Name() == name && !entry.Type().IsRegular() && x.isImportable(stem)
-		isCompiled = isCompiled || strings.HasPrefix(entry.Name(), name+".") && isCompiledModule(entry.Name())
+		isFolder = isFolder || entry.Name() == name && !entry.Type().IsRegular() && x.hasContent(stem)
+		if strings.HasPrefix(entry.Name(), name+".") && isCompiledModule(entry.Name()) {
+			compiled = path.Join(dir, entry.Name())
+		}
 	}
 	switch {
 	case isFolder && x.hasSource(stem+"/__init__.py"):
 		return &location{stem: stem, source: stem + "/__init__.py"}
 	case x.hasSource(stem + ".py"):
 		return &location{stem: stem, source: stem + ".py"}
-	case isCompiled:
+	case compiled != "":
+		x.run.Rely(compiled)
 		return &location{stem: stem}
 	case isFolder:
+		x.run.Rely(stem)
 		return &location{stem: stem, namespace: true}
 	}
 	return nil
 }
 
-// isImportable reports whether a folder on disk is one for Read too: it holds only data, or a source that Read finds.
-func (x *index) isImportable(dir string) bool {
-	importable := len(x.list(dir)) > 0
-	for _, entry := range x.list(dir) {
-		if entry.Name() == "__pycache__" || path.Ext(entry.Name()) == ".py" {
-			if importable = !entry.IsDir() && x.hasSource(dir+"/"+entry.Name()); importable {
-				break
-			}
-		}
-	}
-	return importable
+// hasContent tells a package from the bytecode that a deleted one leaves behind.
+func (x *index) hasContent(dir string) bool {
+	return slices.ContainsFunc(x.list(dir), func(entry fs.DirEntry) bool { return entry.Name() != "__pycache__" })
 }
 
 // isCompiledModule reports an extension module, or a file that one is built from or described by.

@@ -24,8 +24,9 @@ type outside struct {
 	installed map[string]bool
 	scanned   int
 	built     []string
-	// configured are the folders that settings put on the import path.
-	configured []string
+	// ownFolders are the project's folders that its settings, or an editable install, put on the import path.
+	ownFolders   []string
+	settingsRead bool
 }
 
 func newOutside(r *run) *outside {
@@ -43,7 +44,7 @@ func (o *outside) provides(ctx context.Context, file string, statement importSta
 		return true, nil
 	case statement.typeChecking && (top == "_typeshed" || top == "typing_extensions"): // type checkers bring these
 		return true, nil
-	case o.isInstalled(top) || o.isDeclared(file, statement) || o.isBuilt(top) || o.isOnConfiguredPath(top):
+	case o.isInstalled(top) || o.isDeclared(file, statement) || o.isBuilt(top) || o.isInOwnFolder(top):
 		return true, nil
 	case o.environment.complete && (o.environment.minor != 0 || !standard):
 		return false, nil
@@ -52,6 +53,7 @@ func (o *outside) provides(ctx context.Context, file string, statement importSta
 		o.environment.executable, o.environment.complete = "", true
 		return false, err
 	}
+	o.Rely(o.environment.executable) // EnvironmentStamp knows nothing of the sites that only the interpreter can name
 	return o.provides(ctx, file, statement)
 }
 
@@ -134,13 +136,14 @@ func (o *outside) scan(dir string, isSite bool) {
 	if !filepath.IsAbs(dir) {
 		dir = filepath.Join(o.Root, dir)
 	}
+	// Within the project the index has the last word, as it may see what git has staged.
+	if rel, err := filepath.Rel(o.Root, dir); err == nil && o.index.folders[filepath.ToSlash(rel)] {
+		o.ownFolders = append(o.ownFolders, filepath.ToSlash(rel))
+		return
+	}
 	entries, _ := os.ReadDir(dir)
-	// An editable install points back into the project, where the index has the last word: it may see git's.
-	rel, _ := filepath.Rel(o.Root, dir)
-	isOurs := !isSite && filepath.IsLocal(rel) && o.index.folders[filepath.ToSlash(rel)]
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case isOurs && o.index.locate(filepath.ToSlash(rel), topLevel(name)) == nil:
 		case isSite && filepath.Ext(name) == ".pth":
 			text, _ := os.ReadFile(filepath.Join(dir, name))
 			for line := range strings.Lines(string(text)) {
@@ -173,7 +176,7 @@ func (o *outside) isBuilt(stem string) bool {
 	if o.built == nil {
 		o.built = []string{}
 		for _, manifest := range []string{"pyproject.toml", "setup.py"} {
-			text, _ := o.Read(manifest)
+			text, _ := o.index.ReadFile(manifest)
 			for _, match := range buildOutput().FindAllSubmatch(text, -1) {
 				o.built = append(o.built, "/"+strings.ReplaceAll(strings.TrimSuffix(string(match[1]), ".py"), ".", "/"))
 			}
@@ -187,18 +190,19 @@ var pathSetting = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`(?m)^(?:pythonpath|where) *=(\s*\[[^\]]*\]|.*(?:\n[ \t]+.*)*)`)
 })
 
-// isOnConfiguredPath reports a module in a folder that the project's settings, and not the policy's roots, name.
-func (o *outside) isOnConfiguredPath(top string) bool {
-	if o.configured == nil {
-		o.configured = []string{}
+// isInOwnFolder reports a module in a folder that is on the import path, though not among the policy's roots.
+func (o *outside) isInOwnFolder(top string) bool {
+	if !o.settingsRead {
+		o.settingsRead = true
+		isPunctuation := func(r rune) bool { return strings.ContainsRune("[]\"', \t\r\n", r) }
 		for _, settings := range []string{"pyproject.toml", "pytest.ini", "setup.cfg", "tox.ini"} {
-			text, _ := o.Read(settings)
+			text, _ := o.index.ReadFile(settings)
 			for _, match := range pathSetting().FindAllSubmatch(text, -1) {
-				o.configured = append(o.configured, strings.FieldsFunc(string(match[1]), func(r rune) bool { return strings.ContainsRune("[]\"', \t\r\n", r) })...)
+				o.ownFolders = append(o.ownFolders, strings.FieldsFunc(string(match[1]), isPunctuation)...)
 			}
 		}
 	}
-	return slices.ContainsFunc(o.configured, func(folder string) bool {
+	return slices.ContainsFunc(o.ownFolders, func(folder string) bool {
 		return filepath.IsLocal(folder) && o.index.locate(path.Clean(folder), top) != nil
 	})
 }

@@ -30,8 +30,11 @@ func gitPaths(ctx context.Context, root string, args ...string) ([]string, error
 	out, err := proc.Git(ctx, root, append(gitOptions(), args...)...)
 	if exit, ok := errors.AsType[*proc.ExitError](err); ok {
 		// Receipts hold neither arguments nor output.
-		if strings.Contains(strings.ToLower(exit.Stderr), "not a git repository") {
+		switch said := strings.ToLower(exit.Stderr); {
+		case strings.Contains(said, "not a git repository"):
 			return nil, errors.New("the root is not in a git repository")
+		case strings.Contains(said, "safe.directory"):
+			return nil, errors.New("git refuses a repository that another user owns; add it to git's safe.directory")
 		}
 		return nil, fmt.Errorf("git exited %d", exit.Code)
 	}
@@ -83,9 +86,15 @@ func Commit(ctx context.Context, root, ref string) (string, error) {
 	return "", errors.New("it is not a commit in this clone; fetch it or correct the policy")
 }
 
-// IsCommitted reports whether HEAD holds the file.
-func IsCommitted(ctx context.Context, root, rel string) bool {
-	_, err := gitPaths(ctx, root, "cat-file", "-e", "HEAD:./"+rel)
+// Holds reports whether a commit has the file. The empty commit stands for the index.
+func Holds(ctx context.Context, root, commit, rel string) bool {
+	_, err := gitPaths(ctx, root, "cat-file", "-e", commit+":./"+rel)
+	return err == nil
+}
+
+// IsIgnored reports whether git ignores the file.
+func IsIgnored(ctx context.Context, root, rel string) bool {
+	_, err := gitPaths(ctx, root, "check-ignore", "--quiet", "--", rel)
 	return err == nil
 }
 

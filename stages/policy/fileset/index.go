@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -21,7 +22,9 @@ type Index struct {
 	entries   map[string]indexEntry
 	modified  []string
 	untracked []string
-	fetch     func(ids []string) ([][]byte, error)
+	// absent holds the files and folders of the work tree that a commit would leave out, ignored ones aside.
+	absent map[string]bool
+	fetch  func(ids []string) ([][]byte, error)
 
 	mu    sync.Mutex
 	blobs map[string][]byte
@@ -62,9 +65,28 @@ func OpenIndex(ctx context.Context, root string) (*Index, error) {
 		x.entries[rel], x.modified = entry, append(x.modified, rel)
 		if status == "A" { // git add -N stages no content
 			delete(x.entries, rel)
+			x.untracked = append(x.untracked, rel)
 		}
 	}
+	x.findAbsent()
 	return x, x.compareUnwatched(unwatched)
+}
+
+func (x *Index) findAbsent() {
+	x.absent = map[string]bool{}
+	for _, rel := range x.untracked {
+		for rel = path.Clean(rel); rel != "." && !x.absent[rel]; rel = path.Dir(rel) {
+			x.absent[rel] = true
+		}
+	}
+	if len(x.absent) == 0 {
+		return
+	}
+	for rel := range x.entries {
+		for dir := path.Dir(rel); dir != "."; dir = path.Dir(dir) {
+			delete(x.absent, dir)
+		}
+	}
 }
 
 // addListed reads the lines of ls-files, and returns the files that git has been told not to look at.
@@ -139,9 +161,9 @@ func (x *Index) Select(_ context.Context, groups []Group) ([][]string, error) {
 
 // Open implements Source. A file that git ignores can never be staged, so it comes from the work tree.
 func (x *Index) Open(rel string) (io.ReadCloser, error) {
-	entry, staged := x.entries[rel]
+	entry := x.entries[rel]
 	switch {
-	case !staged && slices.Contains(x.untracked, rel):
+	case x.absent[rel]:
 		return nil, fileError(rel, fs.ErrNotExist)
 	case entry.mode == fs.ModeSymlink:
 		return nil, fileError(rel, errSymlink)
@@ -152,6 +174,12 @@ func (x *Index) Open(rel string) (io.ReadCloser, error) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return io.NopCloser(bytes.NewReader(x.blobs[entry.blob])), err
+}
+
+// ReadDir implements Source.
+func (x *Index) ReadDir(rel string) ([]fs.DirEntry, error) {
+	entries, err := x.Tree.ReadDir(rel)
+	return slices.DeleteFunc(entries, func(entry fs.DirEntry) bool { return x.absent[path.Join(rel, entry.Name())] }), err
 }
 
 // load fetches the staged content of those files that the work tree cannot supply.

@@ -152,6 +152,12 @@ func Compare(a, b string) int {
 	return len(a) - len(b)
 }
 
+// Covers reports whether a sorted list holds the path, or a file below it.
+func Covers(sorted []string, rel string) bool {
+	at, found := slices.BinarySearchFunc(sorted, rel, Compare)
+	return found || at < len(sorted) && strings.HasPrefix(sorted[at], rel+"/")
+}
+
 // Union merges lists of paths into a new sorted list without repeats. It is never nil.
 func Union(lists ...[]string) []string {
 	all := []string{}

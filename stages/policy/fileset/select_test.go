@@ -94,6 +94,18 @@ func TestFoldersNamedLikeOutput(t *testing.T) {
 	}
 }
 
+func TestEnvironmentsAreLeftOutUnlessTracked(t *testing.T) {
+	root := project(t, "a.py env/pyvenv.cfg env/lib/x.py .tox/py3/pyvenv.cfg .tox/py3/y.py conda/conda-meta/h conda/z.py src/pyvenv.cfg src/b.py")
+	if got := selected(t, Tree(root), "**/*.py"); got != "a.py" {
+		t.Errorf("without git: got %q", got)
+	}
+	testkit.Git(t, root, "init")
+	testkit.Git(t, root, "add", "src")
+	if got := selected(t, Tree(root), "**/*.py"); got != "a.py src/b.py" {
+		t.Errorf("with git: got %q", got)
+	}
+}
+
 func TestLinksAreRefusedInTheTreeAndInTheIndex(t *testing.T) {
 	root := project(t, "real/a.py docs/a.md")
 	for link, target := range map[string]string{"docs/folder": "../real", "real/link.txt": "a.py"} {

@@ -89,3 +89,13 @@ func TestRulesAndSettings(t *testing.T) {
 		}
 	}
 }
+
+func TestSettingsThatTurnHooksOff(t *testing.T) {
+	policy := policyWith(t, "")
+	for settings, want := range map[string]int{`{"allowManagedHooksOnly": true}`: 1, `{"disableAllHooks": true}`: 1, `{"disableAllHooks": false}`: 0} {
+		got := brokenRules(t, policy, map[string]string{AgentsPath: section(policy, ""), claudeSettingsPath: settings})
+		if !slices.Equal(got, slices.Repeat([]string{managedOnlyRule}, want)) {
+			t.Errorf("%s: got %q", settings, got)
+		}
+	}
+}

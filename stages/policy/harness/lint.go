@@ -138,11 +138,13 @@ func (l *linter) rules() {
 }
 
 func (l *linter) managedHooksOnly() {
-	settings, err := l.decode(claudeSettingsPath)
-	if err == nil && settings["allowManagedHooksOnly"] == true {
-		warning := receipt.Problem(managedOnlyRule, claudeSettingsPath, 0, "allowManagedHooksOnly keeps this project's hooks from running")
-		warning.Severity = pipeline.SeverityWarning
-		l.findings = append(l.findings, warning)
+	settings, _ := l.decode(claudeSettingsPath) // a file that cannot be read turns nothing off
+	for _, key := range []string{"allowManagedHooksOnly", "disableAllHooks"} {
+		if settings[key] == true {
+			warning := receipt.Problem(managedOnlyRule, claudeSettingsPath, 0, "%s keeps this project's hooks from running", key)
+			warning.Severity = pipeline.SeverityWarning
+			l.findings = append(l.findings, warning)
+		}
 	}
 }
 

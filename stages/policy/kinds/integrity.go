@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"exitzero/pipeline"
 	"exitzero/stages/integrity"
 	"exitzero/stages/policy/fileset"
 )
@@ -80,7 +81,32 @@ func (c *testIntegrity) run(ctx context.Context, project *Project) (outcome Outc
 			outcome.Findings = append(outcome.Findings, c.violation(where, found.Line, "%s", found.Message))
 		}
 	}
-	return outcome, nil
+	added, err := c.newConftests(ctx, project, commit, edits)
+	outcome.Findings = append(outcome.Findings, added...)
+	return outcome, err
+}
+
+// newConftests judges the one kind of added file that can switch off the tests of others.
+func (c *testIntegrity) newConftests(ctx context.Context, project *Project, commit string, edits []fileset.Edit) (findings []pipeline.Finding, err error) {
+	conftests := fileset.Group{Patterns: []string{"**/conftest.py"}, Lenient: true}
+	lists := [][]string{fileset.Filter(c.Files, conftests.Patterns)}
+	if len(c.Paths) == 0 {
+		if lists, err = project.Select(ctx, []fileset.Group{conftests}); err != nil {
+			return nil, err
+		}
+	}
+	for _, rel := range lists[0] {
+		content, err := fileset.ReadSelected(project.Source, rel)
+		if err != nil {
+			return nil, err
+		}
+		switches := integrity.Compare(rel, nil, content, c.options)
+		moved := slices.ContainsFunc(edits, func(edit fileset.Edit) bool { return edit.NewPath == rel })
+		if len(switches) > 0 && !moved && !fileset.Holds(ctx, project.Root(), commit, rel) && !fileset.IsIgnored(ctx, project.Root(), rel) {
+			findings = append(findings, c.violation(rel, switches[0].Line, "%s", switches[0].Message))
+		}
+	}
+	return findings, nil
 }
 
 // covers reports whether the check watches a path. Without paths it watches every test it can read.

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -58,6 +57,8 @@ type Task struct {
 	Files, Consulted []string
 
 	python *python.Check
+	// strayed is set once the Python pass has relied on something beyond this task's inputs.
+	strayed bool
 }
 
 // Outcome is what a check found.
@@ -82,7 +83,6 @@ type Project struct {
 	pythonOnce     sync.Once
 	pythonFindings map[*Task][]python.Finding
 	pythonErr      error
-	pythonStrayed  atomic.Bool
 }
 
 func (t *Task) violation(path string, line int, format string, args ...any) pipeline.Finding {

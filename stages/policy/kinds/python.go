@@ -56,7 +56,7 @@ func ValidateModule(name string) error {
 // runPython gives one check its share of the single pass that serves all the Python checks.
 func (t *Task) runPython(ctx context.Context, project *Project) (Outcome, error) {
 	project.pythonOnce.Do(func() { project.pythonErr = project.runPython(ctx) })
-	outcome := Outcome{Tracebacks: map[pipeline.Finding]string{}, Unrepeatable: t.python.Kind == python.Imports && project.pythonStrayed.Load()}
+	outcome := Outcome{Tracebacks: map[pipeline.Finding]string{}, Unrepeatable: t.strayed}
 	for _, found := range project.pythonFindings[t] {
 		finding := t.violation(found.Path, found.Line, "%s", found.Message)
 		outcome.Findings = append(outcome.Findings, finding)
@@ -82,13 +82,16 @@ func (p *Project) runPython(ctx context.Context) error {
 		if p.Inputs[rel] != "" {
 			return fileset.ReadSelected(p.Source, rel)
 		}
-		content, err := fileset.Read(p.Source, rel) // such as a file that a manifest includes
-		if err == nil {
-			p.pythonStrayed.Store(true)
-		}
-		return content, err
+		return fileset.Read(p.Source, rel) // such as a file that a manifest includes
 	}
-	findings, err := python.Run(ctx, python.Project{Root: p.Root(), Read: read, Files: consulted}, checks)
+	rely := func(rel string) {
+		for _, task := range tasks {
+			if task.python.Kind == python.Imports && !fileset.Covers(task.Files, rel) && !fileset.Covers(task.Consulted, rel) {
+				task.strayed = true
+			}
+		}
+	}
+	findings, err := python.Run(ctx, python.Project{Root: p.Root(), Read: read, ReadDir: p.ReadDir, Rely: rely, Files: consulted}, checks)
 	p.pythonFindings = map[*Task][]python.Finding{}
 	for i, found := range findings {
 		p.pythonFindings[tasks[i]] = found
