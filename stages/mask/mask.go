@@ -12,30 +12,49 @@ import (
 // Marker stands in the place of a secret.
 const Marker = "[MASKED]"
 
-// shape is one way a secret looks. Its regexp's last group is the secret.
-type shape struct {
-	// hints are lower-case texts, one of which must be present before the regexp is compiled or run.
-	hints  []string
-	regexp func() *regexp.Regexp
-	// secret has the last word on a match, given its groups and the text that follows it.
-	secret func(groups []string, after string) bool
-}
+// span is where a secret is in a text.
+type span struct{ start, end int }
 
 func compiled(source string) func() *regexp.Regexp {
 	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
 }
 
 // Text masks every secret. It keeps the number of lines.
-func Text(text string) string {
+func Text(text string) string { return hide(text, func(string) {}) }
+
+// Learn makes the secrets of a text known, so that they are also masked where no name gives them away.
+// A plain word is left out, as it also stands in logs as itself.
+func Learn(text string) {
+	hide(text, func(secret string) {
+		if hasDigit(secret) && hasLetter(secret) && !Present(secret) {
+			Add(secret)
+		}
+	})
+}
+
+func hide(text string, found func(secret string)) string {
 	for _, value := range knownValues() {
 		text = strings.ReplaceAll(text, value, Marker)
 	}
 	text = privateKeys(text)
-	lower := strings.ToLower(text)
-	for _, s := range shapes {
-		if slices.ContainsFunc(s.hints, func(hint string) bool { return strings.Contains(lower, hint) }) {
-			text = s.apply(text)
+	replace := func(secrets []span) {
+		var out strings.Builder
+		done := 0
+		for _, secret := range secrets {
+			found(text[secret.start:secret.end])
+			out.WriteString(text[done:secret.start] + Marker)
+			done = secret.end
 		}
+		text = out.String() + text[done:]
+	}
+	lowered := strings.ToLower(text)
+	for _, s := range shapes {
+		if hasHint(lowered, s.hints) {
+			replace(s.find(text))
+		}
+	}
+	if hasHint(lowered, nameHints) {
+		replace(assignedValues(text))
 	}
 	return text
 }
@@ -45,23 +64,6 @@ func Holds(text string) bool { return Text(text) != text }
 
 // Present reports whether the text has a mask in it.
 func Present(text string) bool { return strings.Contains(text, Marker) }
-
-func (s shape) apply(text string) string {
-	var out strings.Builder
-	done := 0
-	for _, at := range s.regexp().FindAllStringSubmatchIndex(text, -1) {
-		groups := make([]string, len(at)/2)
-		for i := range groups {
-			groups[i] = text[max(at[2*i], 0):max(at[2*i+1], 0)]
-		}
-		start, end := at[len(at)-2], at[len(at)-1]
-		if !strings.HasPrefix(text[start:], Marker) && (s.secret == nil || s.secret(groups, text[end:])) {
-			out.WriteString(text[done:start] + Marker)
-			done = end
-		}
-	}
-	return out.String() + text[done:]
-}
 
 var keyBody = compiled(`[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+`)
 
@@ -81,8 +83,11 @@ func privateKeys(text string) string {
 	return strings.Join(parts, "-----")
 }
 
-// minKnownLength keeps a short value, such as "true", from masking ordinary words.
-const minKnownLength = 8
+const (
+	// minKnownLength keeps a short value, such as "true", from masking ordinary words.
+	minKnownLength = 8
+	maxKnown       = 1000
+)
 
 var known struct {
 	sync.Mutex
@@ -94,8 +99,9 @@ func Add(values ...string) {
 	known.Lock()
 	defer known.Unlock()
 	for _, value := range values {
-		if len(value) >= minKnownLength && !strings.Contains(value, "\n") && !slices.Contains(known.values, value) {
-			known.values = append(known.values, value)
+		if len(value) >= minKnownLength && len(known.values) < maxKnown && !strings.Contains(value, "\n") && !slices.Contains(known.values, value) {
+			// The longest comes first, as one secret may hold another. Readers keep the old list.
+			known.values = slices.SortedFunc(slices.Values(append(slices.Clip(known.values), value)), func(a, b string) int { return len(b) - len(a) })
 		}
 	}
 }

@@ -1,6 +1,8 @@
 package mask
 
 import (
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -40,6 +42,31 @@ func TestOrdinaryTextIsKept(t *testing.T) {
 		if got := Text(text); got != text {
 			t.Errorf("%q became %q", text, got)
 		}
+	}
+}
+
+// In the files, a secret stands between « and », § and ¤ are random characters, and ⏎ is a line break.
+func TestFormsInFiles(t *testing.T) {
+	expand := strings.NewReplacer("§", "Zq7xK2mVw9RtY4uB8nLc3JdF6hGs1PaE5oWi", "¤", strings.Repeat("0123456789abcdef", 2), "⏎", "\n").Replace
+	secret := regexp.MustCompile(`«.*»`)
+	for _, name := range []string{"testdata/secrets.txt", "testdata/ordinary.txt"} {
+		content, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for line := range strings.Lines(string(content)) {
+			text, want := expand(strings.NewReplacer("«", "", "»", "").Replace(line)), expand(secret.ReplaceAllString(line, Marker))
+			if got := Text(text); got != want || Text(got) != got {
+				t.Errorf("got %q and then %q, want %q", got, Text(got), want)
+			}
+		}
+	}
+}
+
+func TestALearntSecretIsMaskedWithoutItsName(t *testing.T) {
+	Learn("DB_PASSWORD = 'tr0ub4dor'\nADMIN_PASSWORD = 'tr0ub4dor-and-more'\nTEST_PASSWORD = 'postgres'")
+	if got := Text("postgres refused tr0ub4dor and tr0ub4dor-and-more"); got != "postgres refused [MASKED] and [MASKED]" {
+		t.Errorf("got %q", got)
 	}
 }
 
