@@ -27,7 +27,7 @@ func (d *document) describe(b *block) *finding {
 		}
 	}
 	if f.Pattern == nil || f.Pattern.Category == rules.Unknown {
-		f.Pattern = cmp.Or(d.guess(b), f.Pattern)
+		f.Pattern = cmp.Or(d.guess(b, f.Captures), f.Pattern)
 	}
 	heading := d.headingOf(b)
 	own := b.signal.captures(d.lines[b.head].text)

@@ -3,39 +3,97 @@ package logscan
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 
 	"exitzero/rules"
 )
 
-// explanation is a record of data/explanations.toml: what can be said when no pattern knows an error.
-type explanation struct {
-	rules.Pattern
-	// Message and Command choose it for a failed CI step, by the cause's words or else by what the step ran.
-	Message, Command *rules.Regexp
-}
-
-var explanations = sync.OnceValue(func() []explanation {
-	return decodeData[struct{ Explanation []explanation }](readData("explanations")).Explanation
+// explanations is data/explanations.toml: what a block's form says when no pattern knows its error.
+var explanations = sync.OnceValue(func() []rules.Pattern {
+	return decodeData[struct{ Explanation []rules.Pattern }](readData("explanations")).Explanation
 })
 
-// guess explains a block by its form or its words. It returns nil if they say nothing.
-func (d *document) guess(b *block) *rules.Pattern {
-	tests := []func(explanation) bool{func(e explanation) bool { return e.ID == b.signal.Explanation }}
-	// Loose words count only where a CI service vouches that the step failed.
-	if b.step.status == failed && (b.step.framed || d.lines[b.step.start].opensStep || d.lines[b.head].annotated) {
-		message, command := lowerASCII(d.join(b.cause, min(b.end, b.cause+3))), lowerASCII(d.lines[b.step.start].text)
-		tests = append(tests,
-			func(e explanation) bool { return e.Message.Matches(message) },
-			func(e explanation) bool { return e.Command.Matches(command) })
+// guessRule is a record of data/guesses.toml, which describes its fields.
+type guessRule struct {
+	rules.Pattern
+	Phrase, Message, Command, Job, Script *rules.Regexp
+}
+
+var guesses = sync.OnceValue(func() []guessRule {
+	return decodeData[struct{ Guess []guessRule }](readData("guesses")).Guess
+})
+
+// guess explains a block by its form, its words or what its step ran. It returns nil if they say nothing.
+func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
+	var found *rules.Pattern
+	// An exception's class says less than a telling phrase in its message.
+	if form := b.signal.Explanation; (form == "" || form == "exception") && !d.isSilent(b) {
+		found = firstGuess(func(g *guessRule) *rules.Regexp { return g.Phrase }, d.wordsOf(b))
 	}
-	for _, test := range tests {
-		if i := slices.IndexFunc(explanations(), test); i >= 0 {
-			pattern := explanations()[i].Pattern
-			pattern.ID, pattern.Role, pattern.Origin.Layer = "generic-"+pattern.ID, rules.Cause, rules.BuiltIn
-			pattern.Tool, pattern.Language = b.signal.Tool, cmp.Or(b.signal.Language, "generic")
-			return &pattern
+	if i := slices.IndexFunc(explanations(), func(e rules.Pattern) bool { return e.ID == b.signal.Explanation }); i >= 0 && found == nil {
+		found = &explanations()[i]
+	}
+	// Loose words count only where a CI service vouches that the step failed.
+	if found == nil && b.step.status == failed && (b.step.framed || d.lines[b.step.start].opensStep || d.lines[b.head].annotated) {
+		found = d.guessFromStep(b, captures)
+	}
+	if found == nil {
+		return nil
+	}
+	pattern := *found
+	pattern.ID, pattern.Role, pattern.Origin.Layer = "generic-"+pattern.ID, rules.Cause, rules.BuiltIn
+	pattern.Tool, pattern.Language = b.signal.Tool, cmp.Or(b.signal.Language, "generic")
+	return &pattern
+}
+
+// guessFromStep tries the clues of a failed CI step, the most direct first.
+func (d *document) guessFromStep(b *block, captures rules.Captures) *rules.Pattern {
+	const closing = 8
+	script, words := d.scriptOf(b.step), d.wordsOf(b)
+	commands := slices.DeleteFunc(slices.Clone(script), isChatter)
+	captures["step"] = cmp.Or(append(commands, script...)...)
+	if d.isSilent(b) {
+		// Its variables' values are in the script, and are all there is to read.
+		words, captures["message"] = "", "`"+captures["step"]+"` gave no message"
+	}
+	message := func(g *guessRule) *rules.Regexp { return g.Message }
+	ending := d.join(max(b.step.start+1, b.step.echoEnd, b.step.end-closing), b.step.end)
+	return cmp.Or(
+		firstGuess(message, words),
+		firstGuess(func(g *guessRule) *rules.Regexp { return g.Command }, strings.Join(commands, "\n")),
+		firstGuess(func(g *guessRule) *rules.Regexp { return g.Phrase }, ending),
+		firstGuess(message, ending),
+		firstGuess(func(g *guessRule) *rules.Regexp { return g.Job }, b.step.job),
+		firstGuess(func(g *guessRule) *rules.Regexp { return g.Script }, strings.Join(script, "\n")))
+}
+
+func firstGuess(field func(*guessRule) *rules.Regexp, text string) *rules.Pattern {
+	text = lowerASCII(text)
+	for i := range guesses() {
+		if g := &guesses()[i]; text != "" && field(g).Matches(text) {
+			return &g.Pattern
 		}
 	}
 	return nil
+}
+
+func (d *document) wordsOf(b *block) string { return d.join(b.cause, min(b.end, b.cause+3)) }
+
+// isSilent reports whether the step printed nothing, so that its own heading stands for the cause.
+func (d *document) isSilent(b *block) bool { return b.cause < b.step.echoEnd }
+
+// scriptOf returns the lines that a step ran, or the action that it used, without their settings.
+func (d *document) scriptOf(st *step) []string {
+	script := []string{strings.TrimPrefix(d.lines[st.start].text, runHeading)}
+	for i := st.start + 2; st.scripted && i < st.echoEnd && !strings.HasPrefix(d.lines[i].text, "shell: "); i++ {
+		script = append(script, strings.TrimSpace(d.lines[i].text))
+	}
+	return script
+}
+
+// isChatter reports whether a line of a script does none of its work.
+func isChatter(command string) bool {
+	word, _, _ := strings.Cut(command, " ")
+	return strings.HasPrefix(word, "#") || slices.Contains([]string{"", "set", "echo", "printf", "cd", "export", "source"}, word)
 }

@@ -48,7 +48,7 @@ func TestPrefilterAgreesWithANaiveSearch(t *testing.T) {
 // The data is decoded and compiled only on first use, so a mistake would otherwise wait for a user's log.
 func TestSignalsAreSound(t *testing.T) {
 	roles := map[table][]role{
-		stepTable:  {jobStart, judgedJobStart, jobPassed, jobFailed, cacheSaved, stepStart, cleanup, script, stepPassed, stepFailed},
+		stepTable:  {jobStart, judgedJobStart, jobName, jobPassed, jobFailed, cacheSaved, stepStart, deferring, cleanup, script, stepPassed, stepFailed, stepAborted, container, postStep, partStart, partPassed, partFailed},
 		lineTable:  {report, verdict, summary, wrapper, sign, warning, routine, retry, harmless, aside, passing, passed},
 		frameTable: {""},
 	}
@@ -62,7 +62,7 @@ func TestSignalsAreSound(t *testing.T) {
 		if !slices.Contains(roles[entry.table], s.Role) {
 			t.Errorf("%s: role %q is not one of %v", s.ID, s.Role, roles[entry.table])
 		}
-		if s.Explanation != "" && !slices.ContainsFunc(explanations(), func(e explanation) bool { return e.ID == s.Explanation }) {
+		if s.Explanation != "" && !slices.ContainsFunc(explanations(), func(e rules.Pattern) bool { return e.ID == s.Explanation }) {
 			t.Errorf("%s: there is no explanation %q", s.ID, s.Explanation)
 		}
 		for _, field := range reflect.ValueOf(*s).Fields() {
@@ -75,8 +75,14 @@ func TestSignalsAreSound(t *testing.T) {
 		}
 	}
 	for _, e := range explanations() {
-		if !slices.Contains(rules.Categories, e.Category) || e.Confidence == rules.High || e.Message.Matches("") || e.Command.Matches("") {
+		if !slices.Contains(rules.Categories, e.Category) || e.Confidence == rules.High {
 			t.Errorf("explanation %s: %s, %s", e.ID, e.Category, e.Confidence)
+		}
+	}
+	for _, g := range guesses() {
+		matchesAll := slices.ContainsFunc([]*rules.Regexp{g.Phrase, g.Message, g.Command, g.Job, g.Script}, func(r *rules.Regexp) bool { return r.Matches("") })
+		if !slices.Contains(rules.Categories, g.Category) || g.Confidence != rules.Low || matchesAll {
+			t.Errorf("guess %s: %s, %s", g.ID, g.Category, g.Confidence)
 		}
 	}
 }

@@ -22,14 +22,22 @@ type role string
 const (
 	jobStart       role = "job"
 	judgedJobStart role = "judged-job" // the service ends every such job with a verdict
+	jobName        role = "job-name"
 	jobPassed      role = "job-passed"
 	cacheSaved     role = "cache-saved" // clean-up that runs only in a job that passed
 	jobFailed      role = "job-failed"
 	stepStart      role = "step"
-	cleanup        role = "cleanup" // starts a step that runs whatever happened before
-	script         role = "script"  // the service will say so if this step fails
+	deferring      role = "deferring" // starts a step whose exit status is saved, to be acted on later
+	cleanup        role = "cleanup"   // starts a step that runs whatever happened before
+	script         role = "script"    // the service will say so if this step fails
 	stepPassed     role = "step-passed"
 	stepFailed     role = "step-failed"
+	stepAborted    role = "step-aborted" // the runner could not start or finish it
+	container      role = "container"    // starts a Docker action
+	postStep       role = "post-step"    // an action's own clean-up
+	partStart      role = "part"         // a step within a composite action
+	partPassed     role = "part-passed"
+	partFailed     role = "part-failed"
 )
 
 // The roles in data/tests.toml, builds.toml and signs.toml.

@@ -20,15 +20,36 @@ type step struct {
 	scripted bool
 	// framed marks a step that a CI service opened.
 	framed bool
+	// deferred marks a step that the job outlives even if it fails.
+	deferred bool
+	// echoEnd is the line after the script or the settings that the service echoed, or 0.
+	echoEnd int
+	// container marks a Docker action, whose failure the runner does not announce.
+	container bool
+	job       string // the name of its job, if the log gives it
 }
+
+// job is what is known of a CI job, beyond its steps.
+type job struct {
+	name       string
+	first      int   // its first step
+	nested     []int // the first step of each composite action's part that is still open
+	verdictDue bool  // a log that stops now is that of a job that died
+	whole      bool  // the log holds the start of a GitHub Actions job
+	wound      bool  // and its clean-up
+	posts      int   // the post steps that ran
+	cacheSaved bool
+	aborted    bool // the runner itself failed a step
+}
+
+// actionsTool marks the signals of GitHub Actions.
+const actionsTool = "github-actions"
 
 // splitter cuts a document into steps.
 type splitter struct {
 	*document
-	steps      []*step
-	verdictDue bool // a log that stops now is that of a job that died
-	pardon     bool // the job shows signs of having passed
-	jobStart   int  // the current job's first step
+	steps []*step
+	job   job
 }
 
 func (d *document) steps() []*step {
@@ -36,17 +57,23 @@ func (d *document) steps() []*step {
 	for i := range d.lines {
 		l := &d.lines[i]
 		switch mark := d.signalOn(l, stepTable); {
-		case mark != nil && (!l.muted || mark.is(script)):
+		case mark != nil && (!l.muted || mark.is(script)) && !s.isQuoted(mark, l):
 			s.apply(mark, i)
 		case l.opensStep:
 			s.open(i)
 		}
 	}
-	if s.verdictDue {
+	if s.job.verdictDue {
 		s.blameLastStep(len(d.lines) - 1)
 	}
 	s.closeJob(len(d.lines))
 	return s.steps
+}
+
+// isQuoted reports whether a GitHub Actions job only printed something that looks like a mark.
+func (s *splitter) isQuoted(mark *signal, l *line) bool {
+	return s.job.whole && !mark.is(jobStart) &&
+		(mark.Tool != actionsTool || mark.is(stepFailed, stepAborted) && l.stamped && !l.annotated)
 }
 
 func (s *splitter) current() *step { return s.steps[len(s.steps)-1] }
@@ -62,17 +89,44 @@ func (s *splitter) open(i int) {
 func (s *splitter) apply(mark *signal, i int) {
 	switch mark.Role {
 	case jobStart, judgedJobStart:
+		if mark.Tool == actionsTool && len(s.steps) == 1 && s.lines[0].stamped && s.current().status == untold {
+			s.current().status = succeeded // the search for a runner
+		}
 		s.closeJob(i)
-		s.verdictDue = mark.Role == judgedJobStart
+		s.job.verdictDue, s.job.whole = mark.Role == judgedJobStart, mark.Tool == actionsTool
 	case stepStart:
 		s.openStep(mark, i)
+	case deferring:
+		if s.lines[i].opensStep {
+			s.open(i)
+			s.current().deferred = true
+		}
 	case script:
 		s.current().scripted = true
-	case cleanup:
+	case jobName:
+		s.job.name = mark.captures(s.lines[i].text)["name"]
+	case container:
+		s.current().container, s.lines[i].muted = true, true
+	case cleanup, postStep:
 		s.open(i)
 		s.current().cleanup, s.lines[i].muted = true, true
+		s.job.wound = s.job.wound || mark.Tool == actionsTool && s.lines[i].stamped
+		if mark.Role == postStep {
+			s.job.posts++
+		}
 	case cacheSaved:
-		s.pardon = s.pardon || s.current().cleanup
+		s.job.cacheSaved = s.job.cacheSaved || s.current().cleanup
+	case partStart:
+		s.open(i)
+		s.job.nested, s.lines[i].muted = append(s.job.nested, len(s.steps)-1), true
+	case partPassed, partFailed:
+		s.closePart(mark, i)
+	case stepAborted:
+		// A step that cannot start has no heading, so its error follows another step's output.
+		if st := s.current(); st.echoEnd != i && st.status != failed && st.framed {
+			s.open(i)
+		}
+		s.current().status, s.job.aborted = failed, true
 	case stepPassed:
 		s.current().status = succeeded
 		s.open(i + 1)
@@ -81,7 +135,7 @@ func (s *splitter) apply(mark *signal, i int) {
 		s.muteQuotedScript(mark, i)
 		s.open(i + 1)
 	case jobPassed:
-		for _, st := range s.steps[s.jobStart:] {
+		for _, st := range s.steps[s.job.first:] {
 			if !st.cleanup || st.status != failed {
 				st.status = succeeded
 			}
@@ -101,10 +155,30 @@ func (s *splitter) openStep(mark *signal, i int) {
 		return
 	}
 	s.open(i)
-	s.current().framed = true
+	s.current().framed, s.current().echoEnd = true, i+len(echo)
 	for j := range echo {
 		echo[j].muted = true
 	}
+}
+
+// closePart ends a part of a composite action, whose result the runner states.
+func (s *splitter) closePart(mark *signal, i int) {
+	first := len(s.steps) - 1
+	if n := len(s.job.nested) - 1; n >= 0 {
+		first, s.job.nested = s.job.nested[n], s.job.nested[:n]
+	} else if first > s.job.first && s.current().start == i {
+		first-- // the exit status has closed it
+	}
+	s.lines[i].muted = true
+	switch part := s.steps[first:]; {
+	case mark.Role == partPassed:
+		for _, st := range part {
+			st.status = succeeded
+		}
+	case !anyFailed(part):
+		s.current().status = failed
+	}
+	s.open(i + 1)
 }
 
 // echoEnd returns i if the service does not mark where the echo ends.
@@ -137,12 +211,16 @@ func (s *splitter) muteQuotedScript(mark *signal, i int) {
 
 // blameLastStep serves the services that only say that the job failed.
 func (s *splitter) blameLastStep(i int) {
-	if s.jobHasFailed() {
+	steps := s.steps[s.job.first:]
+	if anyFailed(steps) {
 		return
 	}
-	job := s.steps[s.jobStart:]
 	s.current().end = i + 1
-	for _, st := range slices.Backward(job) {
+	if at := slices.IndexFunc(steps, func(st *step) bool { return st.deferred && st.status == untold }); at >= 0 {
+		steps[at].status = failed
+		return
+	}
+	for _, st := range slices.Backward(steps) {
 		printed := s.lines[st.start:min(st.end, i)]
 		if !st.cleanup && st.status == untold && slices.ContainsFunc(printed, func(l line) bool { return !l.blank() && !l.opensStep }) {
 			st.status = failed
@@ -153,51 +231,20 @@ func (s *splitter) blameLastStep(i int) {
 		}
 	}
 	// No step owns up, so the whole job is read as one.
-	s.steps = append(s.steps[:s.jobStart], &step{start: job[0].start, status: failed})
+	s.steps = append(s.steps[:s.job.first], &step{start: steps[0].start, status: failed})
 }
 
-func (s *splitter) jobHasFailed() bool {
-	return slices.ContainsFunc(s.steps[s.jobStart:], func(st *step) bool { return st.status == failed })
+func anyFailed(steps []*step) bool {
+	return slices.ContainsFunc(steps, func(st *step) bool { return st.status == failed })
 }
 
-// closeJob ends the job before line i, and settles the steps of which the service said nothing. Those still
-// untold are judged by their output.
+// closeJob ends the job before line i.
 func (s *splitter) closeJob(i int) {
 	s.current().end = i
-	followers, last, blamed := 0, true, s.jobHasFailed()
-	for _, st := range slices.Backward(s.steps[s.jobStart:]) {
-		lines := s.lines[st.start:max(st.start, st.end)]
-		switch {
-		case s.pardon && followers > 0:
-			st.status = succeeded
-		case st.status != untold:
-		case st.scripted && !last:
-			st.status = succeeded
-		case endsAnnotated(lines, followers):
-			st.status = failed
-		case st.cleanup || followers > 0 || blamed:
-			st.status = succeeded
-		}
-		if last = false; !st.cleanup && slices.ContainsFunc(lines, func(l line) bool { return !l.blank() }) {
-			followers++
-		}
+	s.settle(s.steps[s.job.first:], s.job)
+	for _, st := range s.steps[s.job.first:] {
+		st.job = s.job.name
 	}
-	s.jobStart, s.verdictDue, s.pardon = len(s.steps), false, false
+	s.job = job{first: len(s.steps)}
 	s.steps = append(s.steps, &step{start: i})
-}
-
-// endsAnnotated reports whether an action ended on an error annotation, which is all that marks its failure.
-// One that went on working long after it, in a job that went on too, only passed on a tool's remark.
-func endsAnnotated(lines []line, followers int) bool {
-	const longestTail = 40
-	tail := 0
-	for _, l := range slices.Backward(lines) {
-		if l.annotated {
-			return tail <= longestTail || followers == 0
-		}
-		if l.stamped {
-			tail++
-		}
-	}
-	return false
 }
