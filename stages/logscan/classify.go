@@ -9,10 +9,14 @@ import (
 
 // signalOn returns the first signal of a table that fits the line.
 func (d *document) signalOn(l *line, t table) *signal {
+	return d.firstSignal(l, t, func(*signal) bool { return true })
+}
+
+func (d *document) firstSignal(l *line, t table, allowed func(*signal) bool) *signal {
 	var buffer [16]int32
 	for _, rule := range d.Patterns.rulesFor(buffer[:0], l.hits, t) {
 		s := d.Patterns.signals[rule].signal()
-		if (s.Regexp.Matches(l.text) || s.Regexp == nil && d.holdsPhrase(l, rule)) && !s.Unless.Matches(l.text) {
+		if (s.Regexp.Matches(l.text) || s.Regexp == nil && d.holdsPhrase(l, rule)) && !s.Unless.Matches(l.text) && allowed(s) {
 			return s
 		}
 	}
@@ -35,6 +39,7 @@ const sightingsExamined = 60
 func (d *document) classify(s *step) {
 	total, seen := make([]int32, len(d.Patterns.literals)), make([]int32, len(d.Patterns.literals))
 	lines := d.lines[s.start:s.end]
+	around := surroundings{lines: lines, lastGiven: map[*signal]int{}}
 	for i := range lines {
 		for _, h := range lines[i].hits {
 			total[h.literal]++
@@ -47,13 +52,13 @@ func (d *document) classify(s *step) {
 			rare = rare || seen[h.literal] <= sightingsExamined || total[h.literal]-seen[h.literal] < sightingsExamined
 		}
 		if rare && !l.muted {
-			d.examine(l)
+			d.examine(l, func(s *signal) bool { return around.suit(s, i) })
 		}
 	}
 }
 
-func (d *document) examine(l *line) {
-	if l.signal, l.patterns = d.signalOn(l, lineTable), nil; l.signal.is(passing) {
+func (d *document) examine(l *line, allowed func(*signal) bool) {
+	if l.signal, l.patterns = d.firstSignal(l, lineTable, allowed), nil; l.signal.is(passing) {
 		return
 	}
 	var buffer [16]int32

@@ -3,6 +3,7 @@ package logscan
 import (
 	"embed"
 	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 	"sync"
@@ -12,7 +13,7 @@ import (
 	"exitzero/rules"
 )
 
-//go:embed data/*.toml
+//go:embed data/*.toml data/tools/*.toml
 var dataFiles embed.FS
 
 // role is what a signal says about its line.
@@ -40,7 +41,7 @@ const (
 	partFailed     role = "part-failed"
 )
 
-// The roles in data/tests.toml, builds.toml and signs.toml.
+// The roles in the files of the line table.
 const (
 	report   role = "report"   // a tool's own account of a failure
 	verdict  role = "verdict"  // names one thing that failed, which a report may explain
@@ -66,7 +67,8 @@ const (
 	patternTable // the error patterns, which are numbered after the signals
 )
 
-var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"tests", "builds", "signs"}, frameTable: {"frames"}}
+// tableFiles puts one tool's forms before those that many share.
+var tableFiles = [][]string{stepTable: {"steps"}, lineTable: {"passes", "tools/*", "tests", "builds", "signs"}, frameTable: {"frames"}}
 
 // signal recognises a kind of line by its form, whatever the error. It is a record of a file in data/.
 type signal struct {
@@ -75,6 +77,11 @@ type signal struct {
 	Literals []string
 	// Regexp matches the line, unless Unless does. The groups file, line, column, function and test have those meanings.
 	Regexp, Unless *rules.Regexp
+	// Above must match the nearest line above that is not blank, and Below the nearest below.
+	Above, Below *rules.Regexp
+	// Given lists texts, of which a later line of the step must hold one: the words that make a warning fatal.
+	Given []string
+
 	Role           role
 	Weight         float64
 	Tool, Language string
@@ -133,8 +140,8 @@ type signalEntry struct {
 }
 
 var signalEntries = sync.OnceValue(func() (entries []signalEntry) {
-	for t, names := range tableFiles {
-		for _, name := range names {
+	for t, globs := range tableFiles {
+		for _, name := range dataNamed(globs) {
 			content := readData(name)
 			for record := range rules.Records(content, "signal") {
 				entries = append(entries, signalEntry{record, table(t), sync.OnceValue(func() *signal {
@@ -145,6 +152,16 @@ var signalEntries = sync.OnceValue(func() (entries []signalEntry) {
 	}
 	return entries
 })
+
+func dataNamed(globs []string) (names []string) {
+	for _, glob := range globs {
+		paths, _ := fs.Glob(dataFiles, "data/"+glob+".toml")
+		for _, path := range paths {
+			names = append(names, strings.TrimSuffix(strings.TrimPrefix(path, "data/"), ".toml"))
+		}
+	}
+	return names
+}
 
 func readData(name string) []byte {
 	content, _ := dataFiles.ReadFile("data/" + name + ".toml")
