@@ -115,7 +115,8 @@ func hollowMethod(tree *syntax.Tree, method string, first, second *syntax.Node) 
 		holds = value.IsNone()
 	case "assertIsNotNone":
 		holds = !value.IsNone()
-	case "assertEqual", "assertIs", "assertAlmostEqual", "assertLessEqual", "assertGreaterEqual":
+	case "assertEqual", "assertIs", "assertAlmostEqual", "assertLessEqual", "assertGreaterEqual",
+		"assertListEqual", "assertTupleEqual", "assertSetEqual", "assertDictEqual", "assertSequenceEqual", "assertCountEqual", "assertMultiLineEqual":
 		if second != nil && first.Kind != syntax.Starred {
 			return hollowEquality(tree, first, second, method == "assertIs")
 		}

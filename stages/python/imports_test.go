@@ -75,6 +75,11 @@ from foreign import join`,
 			"other/three.py": "",
 			"use.py":         "import one, two\nimport three # want three",
 		},
+		"an attribute set through a name that is also bound otherwise": {
+			"config.py": "",
+			"plugin.py": "def start():\n    import config\n    config.ready = True\ndef other(config): pass",
+			"use.py":    "import config\nconfig.ready\nconfig.never # want never",
+		},
 		"guards": {
 			"local.py": "",
 			"a.py": `import sys, contextlib, typing

@@ -268,10 +268,14 @@ func (s *summariser) alias(n *syntax.Node, target attributeUse, at placement) {
 	s.define(name, at)
 }
 
-// collectAttributes keeps the chains that start at an alias which nothing else in the file rebinds.
+// collectAttributes keeps the chains that start at an alias. Where the file rebinds the alias, only what
+// it assigns counts.
 func (s *summariser) collectAttributes() {
+	rebound := map[string]bool{}
 	for _, name := range s.bound {
-		delete(s.aliases, name)
+		if _, isAlias := s.aliases[name]; isAlias {
+			rebound[name] = true
+		}
 	}
 	for _, chain := range s.chains {
 		base := chain
@@ -286,7 +290,7 @@ func (s *summariser) collectAttributes() {
 		if chain.Has(syntax.Store) {
 			s.assigned, use.path = append(s.assigned, s.tree.Text(chain)), use.path[:len(use.path)-1]
 		}
-		if !slices.ContainsFunc(use.path, func(name string) bool { return slices.Contains(s.probed, name) }) {
+		if !rebound[s.tree.Text(base)] && !slices.ContainsFunc(use.path, func(name string) bool { return slices.Contains(s.probed, name) }) {
 			s.attributes = append(s.attributes, use)
 		}
 	}

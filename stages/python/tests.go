@@ -70,6 +70,9 @@ func (j *testJudge) collect(n *syntax.Node) bool {
 	case syntax.Class:
 		j.hasTests = j.hasTests || j.inheritsTests(n)
 		return isTestClass(j.tree, n)
+	case syntax.ImportFrom:
+		module := strings.ToLower(j.tree.Path(n.First))
+		j.hasTests = j.hasTests || n.First.Next == nil && (strings.Contains(module, "test") || strings.Contains(module, "suite")) && module != "pytest" && module != "unittest"
 	case syntax.Name:
 		// Tests that are imported or made by a factory.
 		name := j.tree.Text(n)
@@ -116,7 +119,7 @@ func (j *testJudge) test(function *syntax.Node) {
 // acts reports whether a body asserts or calls anything before it returns.
 func acts(body *syntax.Node) bool {
 	for statement := range body.Children() {
-		if found := statement.Contains(assertsOrCalls); found || statement.Kind == syntax.Return {
+		if found := assertsOrCalls(statement); found || statement.Kind == syntax.Return {
 			return found
 		}
 	}
@@ -124,14 +127,26 @@ func acts(body *syntax.Node) bool {
 }
 
 // assertsOrCalls counts the calls that need no parentheses too: of a decorator, and of a base's metaclass.
+// It leaves out the body of a function or lambda, which would need a call to run.
 func assertsOrCalls(n *syntax.Node) bool {
 	switch n.Kind {
+	case syntax.Assert, syntax.Call, syntax.Raise:
+		return true
+	case syntax.Lambda:
+		return false
 	case syntax.Function:
 		return n.First.First != nil
 	case syntax.Class:
-		return n.First.First != nil || n.Child(2).First != nil
+		if n.First.First != nil || n.Child(2).First != nil {
+			return true
+		}
 	}
-	return n.Kind == syntax.Assert || n.Kind == syntax.Call || n.Kind == syntax.Raise
+	for child := range n.Children() {
+		if assertsOrCalls(child) {
+			return true
+		}
+	}
+	return false
 }
 
 // expectsFailedAssertion reports a "with raises(AssertionError)", in which anything may be asserted.

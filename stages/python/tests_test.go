@@ -10,7 +10,15 @@ func TestTestQuality(t *testing.T) {
 		"tests/helpers.py":        "class Fake:\n    def test_connection(self): return True",
 		"tests/test_none.py":      "import os # want has no tests",
 		"tests/test_inherited.py": "class TestPostgres(SharedCases):\n    engine = 'postgres'",
+		"tests/test_starred.py":   "from library.testing.suite import *",
+		"tests/test_only_code.py": "from library import * # want has no tests",
 		"tests/test_hollow.py": `
+def test_late(x): # want is empty
+    return
+    assert x
+def test_uncalled(x): # want is empty
+    def inner(): assert x
+    later = lambda: run()
 def test_pass(): pass # want test_pass is empty
 async def test_idle(): # want is empty
     """Does nothing."""
@@ -32,6 +40,7 @@ class Cases(TestCase):
         self.assertFalse("") # want constant
         self.assertIsNone(None) # want constant
         self.assertEqual('a', "a") # want constant
+        self.assertListEqual(self.x, self.x) # want itself
         self.assertNotEqual(1, 2) # want constant
         self.assertEqual(self.x, self.x) # want itself`,
 		"tests/test_sound.py": `

@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"fmt"
+	"iter"
+	"maps"
 	"os"
 	"path/filepath"
 	"strings"
@@ -22,6 +24,17 @@ const pythonChecks = `checks = [
   {id = "imports", kind = "python.imports", paths = ["src/**/*.py", "tests/**/*.py"], options = {roots = ["src"]}},
   {id = "test-quality", kind = "python.test-quality", paths = ["tests/**/*.py"]},
 ]
+`
+
+const syntaxPolicy = `version = 1
+plugins = ["exitzero_verify"]
+checks = [{id = "syntax", kind = "python.syntax", paths = ["**/*.py"]}]
+`
+
+// compileAll is the least that CPython must do to judge the same files.
+const compileAll = `import pathlib
+for path in pathlib.Path().rglob("*.py"):
+    compile(path.read_bytes(), path, "exec", dont_inherit=True)
 `
 
 // class is a fifth of a module of about 130 lines.
@@ -68,24 +81,24 @@ func repeated(format string, count int) string {
 	return text.String()
 }
 
-// pythonProject has count files, of which every fifth is a test.
-func pythonProject(count int) map[string]string {
-	files := map[string]string{
-		"exitzero.toml": policyHeader + pythonChecks,
-		"src/common.py": "def scale(amount: int, factor: int) -> int:\n    return amount * factor\n",
-	}
-	for i := 1; i < count; i++ {
-		if i%5 == 4 {
-			files[fmt.Sprintf("tests/p%d/test_m%d.py", i/50, i)] = fmt.Sprintf("import p%d.m%d as module\n", i/50, i-1) + repeated(test, 5)
-		} else {
-			files[fmt.Sprintf("src/p%d/m%d.py", i/50, i)] = "import json\nimport os\n\nfrom common import scale\n" + repeated(class, 5)
+// pythonProject has count files, of which every fifth is a test. They are made one at a time, since a
+// child's peak memory, as the system reports it, is never below its parent's.
+func pythonProject(count int) iter.Seq2[string, string] {
+	return func(yield func(name, content string) bool) {
+		more := yield("exitzero.toml", policyHeader+pythonChecks) && yield("syntax.toml", syntaxPolicy) &&
+			yield("src/common.py", "def scale(amount: int, factor: int) -> int:\n    return amount * factor\n")
+		for i := 1; i < count && more; i++ {
+			if i%5 == 4 {
+				more = yield(fmt.Sprintf("tests/p%d/test_m%d.py", i/50, i), fmt.Sprintf("import p%d.m%d as module\n", i/50, i-1)+repeated(test, 5))
+			} else {
+				more = yield(fmt.Sprintf("src/p%d/m%d.py", i/50, i), "import json\nimport os\n\nfrom common import scale\n"+repeated(class, 5))
+			}
 		}
 	}
-	return files
 }
 
 // project writes files into a new folder.
-func (b *bench) project(name string, files map[string]string) (string, error) {
+func (b *bench) project(name string, files iter.Seq2[string, string]) (string, error) {
 	dir := filepath.Join(b.dir, name)
 	for rel, content := range files {
 		path := filepath.Join(dir, rel)
@@ -107,21 +120,26 @@ func (b *bench) pythonFiles(count int) error {
 	if err := execute(dir, cmp.Or(b.pythonTool, b.exitzero), "init", "--sync"); err != nil {
 		return err
 	}
-	rounds := min(quickRounds, max(1, 10_000/count))
+	rounds, check, reuse := min(quickRounds, max(1, 10_000/count)), []string{"check"}, []string{"check", "--reuse"}
+	reusing := []peer{{"Python exitzero --reuse", []string{b.pythonTool, "check", "--reuse"}}}
+	if rounds == 1 {
+		reusing = nil // it would take minutes more
+	}
 	return cmp.Or(
-		b.compare(name, dir, rounds, []string{"check"}, peer{"Python exitzero", []string{b.pythonTool, "check"}}),
-		b.compare(name+", --reuse", dir, rounds, []string{"check", "--reuse"}, peer{"Python exitzero --reuse", []string{b.pythonTool, "check", "--reuse"}}))
+		b.compare(name, dir, rounds, check, peer{"Python exitzero", []string{b.pythonTool, "check"}}),
+		b.compare(name+", --reuse", dir, rounds, reuse, reusing...),
+		b.compare(name+", syntax alone", dir, rounds, []string{"--policy", "syntax.toml", "check"}, peer{"compile()", []string{b.python, "-I", "-c", compileAll}}))
 }
 
 // noOps times the overhead on ten commands that do nothing, run in parallel.
 func (b *bench) noOps() error {
-	dir, err := b.project("no-ops", map[string]string{
+	dir, err := b.project("no-ops", maps.All(map[string]string{
 		".gitignore":    "/.exitzero/\n",
 		"exitzero.toml": policyHeader + repeated("[[checks]]\nid = 'c%d'\nkind = 'command'\nparallel = true\noptions.argv = ['true']\n", 10),
 		"lefthook.yml":  "no_auto_install: true\npre-commit:\n  parallel: true\n  commands:\n" + repeated("    c%d: {run: 'true'}\n", 10),
 		".pre-commit-config.yaml": "repos:\n- repo: local\n  hooks:\n" +
 			repeated("  - {id: c%[1]d, name: c%[1]d, entry: 'true', language: system, pass_filenames: false, always_run: true, priority: 0}\n", 10),
-	})
+	}))
 	if err != nil {
 		return err
 	}
@@ -140,12 +158,12 @@ func (b *bench) noOps() error {
 func (b *bench) manyReceipts() error {
 	var dirs [2]string
 	for i := range dirs {
-		files := pythonProject(20)
+		files := maps.Collect(pythonProject(20))
 		for range i * 10_000 {
 			files[receipt.Dir+"/"+receipt.NewID()+".json"] = "{}\n"
 		}
 		var err error
-		if dirs[i], err = b.project(fmt.Sprint("receipts-", i), files); err == nil {
+		if dirs[i], err = b.project(fmt.Sprint("receipts-", i), maps.All(files)); err == nil {
 			err = execute(dirs[i], b.exitzero, "init", "--sync")
 		}
 		if err != nil {

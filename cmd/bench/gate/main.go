@@ -23,14 +23,15 @@ import (
 )
 
 type bench struct {
-	exitzero, pythonTool, prek, lefthook string
-	dir                                  string
-	results                              table.Writer
+	exitzero, pythonTool, python, prek, lefthook string
+	dir                                          string
+	results                                      table.Writer
 }
 
 func main() {
 	b := &bench{results: table.NewWriter()}
 	flag.StringVar(&b.pythonTool, "python-tool", "python-exitzero", "the Python exitzero")
+	flag.StringVar(&b.python, "python", "python3", "CPython's own binary, not a shim")
 	flag.StringVar(&b.prek, "prek", "prek", "prek")
 	flag.StringVar(&b.lefthook, "lefthook", "lefthook", "lefthook's own binary, not a launcher")
 	flag.StringVar(&b.dir, "keep", "", "make the projects in this new absolute `folder` and leave them there")
@@ -44,7 +45,7 @@ func main() {
 }
 
 func (b *bench) run(sizes string) (err error) {
-	for _, program := range []*string{&b.pythonTool, &b.prek, &b.lefthook} {
+	for _, program := range []*string{&b.pythonTool, &b.python, &b.prek, &b.lefthook} {
 		path, err := exec.LookPath(*program)
 		if err != nil {
 			fmt.Printf("%s is not installed, so it is left out.\n\n", *program)
@@ -63,7 +64,7 @@ func (b *bench) run(sizes string) (err error) {
 	if err := measure.Build("./cmd/exitzero", b.exitzero); err != nil {
 		return err
 	}
-	b.results.AppendHeader(table.Row{"Case", "exitzero", "Peer", "Peer's time", "Ratio"})
+	b.results.AppendHeader(table.Row{"Case", "exitzero", "Its memory", "Peer", "Peer's time", "Ratio"})
 	for size := range strings.SplitSeq(sizes, ",") {
 		count, err := strconv.Atoi(size)
 		if err == nil {
@@ -93,13 +94,13 @@ func (b *bench) compare(name, dir string, rounds int, ours []string, peers ...pe
 	if err != nil {
 		return err
 	}
-	own := timings[0].Wall
+	own, memory := timings[0].Wall, fmt.Sprintf("%d MB", timings[0].PeakBytes>>20)
 	if len(peers) == 0 {
-		b.results.AppendRow(table.Row{name, milliseconds(own), "none installed"})
+		b.results.AppendRow(table.Row{name, milliseconds(own), memory})
 	}
 	for i, p := range peers {
 		theirs := timings[i+1].Wall
-		b.results.AppendRow(table.Row{name, milliseconds(own), p.name, milliseconds(theirs), fmt.Sprintf("%.1fx", float64(theirs)/float64(own))})
+		b.results.AppendRow(table.Row{name, milliseconds(own), memory, p.name, milliseconds(theirs), fmt.Sprintf("%.1fx", float64(theirs)/float64(own))})
 	}
 	return nil
 }
