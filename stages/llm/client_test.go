@@ -176,6 +176,12 @@ func TestChoiceAmongInstalledModels(t *testing.T) {
 	}
 }
 
+func TestABaseURLMayHoldTheWholePath(t *testing.T) {
+	if got := (Config{Backend: OpenAI, BaseURL: "http://box/v1/chat/completions"}).Address(); got != "http://box/v1" {
+		t.Error(got)
+	}
+}
+
 func TestDefaults(t *testing.T) {
 	silent := llmtest.Start(t.Cleanup, llmtest.Hang)
 	for _, config := range []Config{{Backend: None}, {OllamaHost: silent.URL, Timeout: examineTimeout}} {

@@ -72,13 +72,14 @@ func (c Config) Address() string {
 }
 
 func (c Config) baseURL() string {
+	given := strings.TrimSuffix(c.BaseURL, chatPath) // vendors' examples show the whole address
 	switch c.Chosen() {
 	case Ollama:
 		return ollamaURL(c.OllamaHost)
 	case OpenRouter:
-		return cmp.Or(c.BaseURL, openRouterURL)
+		return cmp.Or(given, openRouterURL)
 	}
-	return c.BaseURL
+	return given
 }
 
 // key returns the back end's key and the name of its setting.

@@ -123,7 +123,11 @@ func (e *Error) Error() string {
 		details = append(details, fmt.Sprint("retry after ", e.retryAfter.Round(time.Second)))
 	}
 	_, keySetting := e.config.key()
-	fill := strings.NewReplacer("{model}", e.model, "{address}", e.config.Address(), "{key}", keySetting).Replace
+	model := e.model
+	if model == loadedModel && e.Fault != UnknownModel {
+		model = "the model"
+	}
+	fill := strings.NewReplacer("{model}", model, "{address}", e.config.Address(), "{key}", keySetting).Replace
 	if len(details) == 0 {
 		return fill(problem + "; " + remedy)
 	}

@@ -8,6 +8,7 @@ const (
 	// openAIReplyTokens leaves room for thinking, which counts as output.
 	openAIReplyTokens = 4096
 	temperature       = 0.1
+	chatPath          = "/chat/completions"
 )
 
 // openAIDialect is /chat/completions. OpenRouter's own fields go to OpenRouter alone.
@@ -39,7 +40,7 @@ func (d openAIDialect) encode(c call) (string, any) {
 			body["reasoning"] = object{"effort": "low"}
 		}
 	}
-	return "/chat/completions", body
+	return chatPath, body
 }
 
 func (openAIDialect) decode(c call, body []byte) (completion, *Error) {

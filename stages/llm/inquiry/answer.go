@@ -15,9 +15,13 @@ import (
 )
 
 // schema describes an answer. Strict servers need every field required. The explanation comes first so
-// that the model has reasoned before it edits.
-func schema() json.RawMessage {
+// that the model has reasoned before it edits. With paths given, edits can name no others.
+func schema(paths []string) json.RawMessage {
 	const text, optionalText = `{"type":"string"}`, `{"type":["string","null"]}`
+	path := text
+	if len(paths) > 0 {
+		path = enum(paths)
+	}
 	object := func(pairs ...string) string {
 		var properties, required []string
 		for pair := range slices.Chunk(pairs, 2) {
@@ -28,10 +32,10 @@ func schema() json.RawMessage {
 	return json.RawMessage(object(
 		"plain_english", text,
 		"fix_explanation", text,
-		"category", enum(rules.Categories),
-		"edits", `{"type":"array","items":`+object("path", text, "search", text, "replace", text)+`}`,
+		"edits", `{"type":"array","items":`+object("path", path, "faulty_line", text, "fixed_line", text)+`}`,
 		"patch_diff", optionalText,
 		"shell_fix", optionalText,
+		"category", enum(rules.Categories),
 		"confidence", enum(rules.Confidences),
 		"done", `{"type":"boolean"}`,
 		"tool", `{"anyOf":[{"type":"null"},`+object("name", enum(tools.Names()), "arguments", text)+`]}`,
@@ -148,15 +152,16 @@ func answerIn(f fields) answer {
 	}
 	for _, item := range f.list("edits") {
 		e := fieldsOf(item)
-		// An edit with no "replace" at all is a mistake, not a deletion.
-		if replace, ok := e["replace"].(string); ok && replace != e.exact("search") {
-			a.edits = append(a.edits, edit{path: e.exact("path", "file", "filepath"), search: e.exact("search"), replace: replace})
+		search := e.exact("faultyline", "search")
+		// An edit with no new text at all is a mistake, not a deletion.
+		if replace, ok := cmp.Or(e["fixedline"], e["replace"]).(string); ok && replace != search {
+			a.edits = append(a.edits, edit{path: e.exact("path", "file", "filepath"), search: search, replace: replace})
 		}
 	}
 	switch done := strings.ToLower(fmt.Sprint(f["done"])); {
 	case done == "false":
 		a.wantsMore, a.calls = true, callsIn(f)
-	case done != "true" && a.plainEnglish == "":
+	case done != "true" && len(a.edits) == 0 && a.patch+a.command == "":
 		a.calls = callsIn(f)
 		a.wantsMore = len(a.calls) > 0
 	}

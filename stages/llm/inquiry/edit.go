@@ -16,7 +16,7 @@ type edit struct{ path, search, replace string }
 func (e edit) apply(content string) (string, error) {
 	search, replace := editLines(e.search), editLines(e.replace)
 	if len(search) == 0 {
-		return "", errors.New(`"search" is empty`)
+		return "", errors.New(`"faulty_line" is empty`)
 	}
 	body, hasBOM := strings.CutPrefix(content, byteOrderMark)
 	if hasBOM {
@@ -43,7 +43,7 @@ func (e edit) apply(content string) (string, error) {
 	words := strings.Fields(regexp.QuoteMeta(e.search))
 	spaced, err := regexp.Compile(strings.Join(words, `\s+`))
 	if err != nil {
-		return "", errors.New(`"search" is too long, or is not text`)
+		return "", errors.New(`"faulty_line" is too long, or is not text`)
 	}
 	switch found := spaced.FindAllStringIndex(content, 2); {
 	case len(found) == 1:

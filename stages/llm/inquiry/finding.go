@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages/llm"
 	"exitzero/stages/llm/tools"
 	"exitzero/stages/mask"
@@ -47,6 +48,10 @@ func (q *Inquiry) conclude(ctx context.Context, session *llm.Session, a answer, 
 		finding.note("No fix from the model is used: %v.", errMasked)
 	case patch == "" && a.command != "":
 		d.ShellFix, d.FixDir = a.command, q.folderFor(ctx, a.command, dir)
+	}
+	if d.Confidence == rules.High && q.parrots(d.PatchDiff) {
+		d.Confidence = rules.Medium
+		finding.note("The model's patch returns the value that the test expects, and may not fix the cause.")
 	}
 	var doubt string
 	if d.Verification, doubt = q.verification(ctx, d, dir); doubt != "" {

@@ -10,8 +10,10 @@ import (
 	"slices"
 
 	"exitzero/pipeline"
+	"exitzero/stages/integrity"
 	"exitzero/stages/llm"
 	"exitzero/stages/llm/tools"
+	"exitzero/stages/mask"
 	"exitzero/stages/worktree"
 )
 
@@ -33,6 +35,8 @@ type Inquiry struct {
 	// exploring is set on the slow path, where tools are offered natively until the model shows that it needs a schema.
 	exploring, needsSchema bool
 	corrected              bool
+	// idle counts the replies that neither finished nor called a tool.
+	idle int
 }
 
 // New reads what the first prompt needs. It makes no connection.
@@ -45,15 +49,27 @@ func New(ctx context.Context, tree *worktree.Tree, failure *pipeline.Failure, li
 
 // Request is the next request to send. On the last turn it offers no tools.
 func (q *Inquiry) Request(last bool) llm.Request {
-	request := llm.Request{Schema: schema(), Messages: q.messages}
+	request := llm.Request{Schema: schema(q.editable()), Messages: q.messages}
 	if q.exploring && !q.needsSchema && !last && len(q.ToolsUsed) < q.limits.ToolCalls {
 		request.Tools = tools.Declarations()
 	}
 	return request
 }
 
+// editable keeps a small model from making a failed assertion agree with the bug, which the gate would refuse.
+// It is empty when an edit may name any file.
+func (q *Inquiry) editable() []string {
+	var paths []string
+	for _, excerpt := range q.read {
+		if name := excerpt.File.Path; q.brief.assertionFailed() && !integrity.IsTest(name) && !mask.Holds(name) && !slices.Contains(paths, name) {
+			paths = append(paths, name)
+		}
+	}
+	return paths
+}
+
 func (q *Inquiry) messages(room float64) []llm.Message {
-	messages := []llm.Message{{Role: llm.System, Content: instructions()}, {Role: llm.User, Content: q.brief.text(room)}}
+	messages := []llm.Message{{Role: llm.System, Content: instructions(room)}, {Role: llm.User, Content: q.brief.text(room)}}
 	for _, m := range q.later {
 		if room < 1 {
 			m.Content = tools.Clip(m.Content, scaled(tools.MaxResultBytes, room))
@@ -70,7 +86,7 @@ func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error
 	var tentative answer
 	for turn := 1; turn <= q.limits.Turns; turn++ {
 		last := turn == q.limits.Turns
-		if len(q.later) > 0 && (last || len(q.ToolsUsed) >= q.limits.ToolCalls) {
+		if len(q.later) > 0 && (last || len(q.ToolsUsed) >= q.limits.ToolCalls || q.idle >= mostIdle) {
 			q.say("No tool calls are left. Give your final answer now, with \"done\": true.")
 			last = true
 		}
@@ -85,6 +101,7 @@ func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error
 				return Finding{}, err
 			}
 		case !a.wantsMore:
+			a.patch = q.unified(a.patch)
 			patch, err := patchOf(ctx, q.project, a)
 			if err == nil || last || !q.sendBack(ctx, reply, a, err) {
 				return q.conclude(ctx, session, a, patch, err), nil
@@ -107,6 +124,9 @@ func (q *Inquiry) Run(ctx context.Context, session *llm.Session) (Finding, error
 	tentative.command = ""
 	return q.conclude(ctx, session, tentative, "", errUnfinished), nil
 }
+
+// mostIdle spares the day's few free calls from a model that only says it is not done.
+const mostIdle = 3
 
 var errUnfinished = errors.New("it did not finish within the limits on turns and tool calls")
 
@@ -137,7 +157,7 @@ func (q *Inquiry) guessedFiles(ctx context.Context, a answer) []toolCall {
 func (q *Inquiry) recordBrief() {
 	q.show(q.brief.excerpts(1))
 	if q.brief.gitDiff != "" {
-		q.observe("git diff", "these files have uncommitted changes")
+		q.observe("git diff", "the project has uncommitted changes")
 	}
 }
 
@@ -178,6 +198,7 @@ func (q *Inquiry) explore(ctx context.Context, reply llm.Reply, calls []toolCall
 	}
 	q.later = append(q.later, reply.Message)
 	if len(calls) == 0 {
+		q.idle++
 		q.say(`Call a tool, or answer with "done": true.`)
 	}
 	for i, call := range calls {

@@ -75,6 +75,7 @@ func run(t *testing.T, q *Inquiry, backup string, script ...http.HandlerFunc) (F
 func TestAnswersOnTheFastPath(t *testing.T) {
 	masked := strings.ReplaceAll(calcDiff, "hunter2hunter2", "[MASKED]")
 	const otherDiff, newDiff = "--- a/other.py\n+++ b/other.py\n@@\n-x = 1\n+x = 2\n", "--- /dev/null\n+++ b/new.py\n@@\n+x = 2\n"
+	const hunk = "@@\n-    return a - b\n+    return a + b\n"
 	whole := answerText(object{"shell_fix": "pip install PyYAML"})
 	for name, tc := range map[string]struct {
 		reply     http.HandlerFunc
@@ -86,6 +87,11 @@ func TestAnswersOnTheFastPath(t *testing.T) {
 		"a diff with masked context":  {answerWith(object{"patch_diff": masked}), calcDiff, "", pipeline.Supported, 1},
 		"a diff that adds a mask":     {answerWith(object{"patch_diff": strings.Replace(masked, "a + b", "'[MASKED]'", 1)}), "", "in place of a secret", pipeline.Observed, 2},
 		"a file that was not read":    {answerWith(object{"patch_diff": otherDiff, "evidence": "I read it", "verification_status": "VERIFIED"}), otherDiff, "never read", pipeline.Observed, 1},
+		"an edit as the schema asks":  {answerWith(object{"edits": []object{{"path": "calc.py", "faulty_line": "return a - b", "fixed_line": "return a + b"}}}), calcDiff, "", pipeline.Supported, 1},
+		"a diff escaped twice":        {answerWith(object{"patch_diff": strings.ReplaceAll(masked, "\n", `\n`)}), calcDiff, "", pipeline.Supported, 1},
+		"hunks with no file name":     {answerWith(object{"patch_diff": hunk}), "--- a/calc.py\n+++ b/calc.py\n" + hunk, "", pipeline.Supported, 1},
+		"a patch in an envelope":      {answerWith(object{"patch_diff": "*** Begin Patch\n*** Update File: calc.py\n" + hunk + "*** End Patch"}), "--- a/calc.py\n+++ b/calc.py\n" + hunk, "", pipeline.Supported, 1},
+		"an envelope that deletes":    {answerWith(object{"patch_diff": "*** Update File: calc.py\n" + hunk + "*** Delete File: other.py\n"}), "", "No fix", pipeline.Observed, 2},
 		"a new file":                  {answerWith(object{"patch_diff": newDiff}), newDiff, "", pipeline.Supported, 1},
 		"an edit that does not match": {answerWith(object{"edits": []object{{"path": "calc.py", "search": "a * b", "replace": ""}}}), "", "no text", pipeline.Observed, 2},
 		"an imported package":         {say("<think>hm</think>```json\n" + whole + "\n```"), "pip install PyYAML", "", pipeline.Supported, 1},
@@ -135,6 +141,7 @@ func TestEveryShapeOfToolCall(t *testing.T) {
 		`{"done": false, "tool": "read_file", "args": {"file_path": "calc.py"}}`,
 		`{"tool": "read_file", "path": "calc.py"}`,
 		`{"tool": "find_symbol", "name": "add"}`,
+		`{"plain_english": "I must see add.", "tool": "read_file", "path": "calc.py"}`,
 		`{"action": "read_file", "action_input": "calc.py"}`,
 		`<tool_call>{"name": "read_file", "arguments": {"filename": "calc.py"}}</tool_call>`,
 		`{"done": false, "tool_calls": [{"function": {"name": "read_file", "arguments": "{\"path\": \"calc.py\"}"}}]}`,
@@ -172,7 +179,7 @@ func TestTheLoopIsBounded(t *testing.T) {
 	}{
 		"one call a turn":   {llmtest.Call("get_git_status", "{}"), 7, 6},
 		"many calls a turn": {llmtest.Call(slices.Repeat([]string{"read_file", "calc.py"}, 50)...), 2, 6},
-		"never done":        {say(`{"done": false}`), 8, 0},
+		"never done":        {say(`{"done": false}`), 4, 0},
 	} {
 		q := inquire(t, files, failureAt("", 0))
 		_, requests, err := run(t, q, "", tc.reply)
@@ -200,6 +207,51 @@ func TestARejectedFixGoesBackAndIsRecognised(t *testing.T) {
 	finding, requests, _ := run(t, inquire(t, files, f), "", answerWith(object{"patch_diff": "--- calc.py\n+++ calc.py\n@@ -9 +9 @@\n-    return a - b\n+    return a + b"}))
 	if text := requests[0].Text(); !finding.Repeated || !strings.Contains(text, "+    return a + b") || !strings.Contains(text, "assert 5 == 6") {
 		t.Errorf("%+v after\n%s", finding, text)
+	}
+}
+
+func TestARetryShowsTheFileThatWasPatched(t *testing.T) {
+	f := failureAt("", 0)
+	f.Rejected = []pipeline.Rejection{{PatchDiff: strings.Replace(calcDiff, "a + b", "a * b", 1), Why: "it still fails"}}
+	finding, requests, err := run(t, inquire(t, files, f), "", answerWith(object{"patch_diff": calcDiff}))
+	if err != nil || finding.Diagnosis.Verification != pipeline.Supported || !strings.Contains(requests[0].Text(), `<file path="calc.py"`) {
+		t.Errorf("%+v, %v", finding, err)
+	}
+}
+
+func TestAPatchThatParrotsTheTestIsDoubted(t *testing.T) {
+	for code, want := range map[string]rules.Confidence{
+		"return 5":    rules.Medium,
+		"return True": rules.Medium,
+		"if (a, b) == (2, 3):\n    return 5\nreturn a - b": rules.Medium,
+		"return 5 if a == 2 and b == 3 else a - b":         rules.Medium,
+		"return a + b":                           rules.High,
+		"if a == 0:\n    return 0\nreturn a + b": rules.High,
+		"if a == 2:\n    return 5\nreturn a + b": rules.High,
+	} {
+		f := failureAt("test_calc.py", 5)
+		f.Diagnosis.Category = rules.TestFailure
+		finding, requests, err := run(t, inquire(t, files, f), "", answerWith(object{"edits": []object{{"path": "calc.py", "search": "return a - b", "replace": code}}}))
+		if err != nil || finding.Diagnosis.Confidence != want || !strings.Contains(requests[0].Body, `"enum":["calc.py"]`) {
+			t.Errorf("%q: %+v, %v", code, finding, err)
+		}
+	}
+}
+
+func TestASmallPromptShrinksToo(t *testing.T) {
+	overflow := llmtest.Raw(400, `{"error": {"code": "context_length_exceeded"}}`)
+	_, requests, err := run(t, inquire(t, files, failureAt("calc.py", 3)), "", overflow, answerWith(addEdit))
+	if err != nil || len(requests[1].Text()) >= len(requests[0].Text()) {
+		t.Error(err)
+	}
+}
+
+func TestASecretOfTheSourceIsMaskedInTheLog(t *testing.T) {
+	f := failureAt("db.py", 3)
+	f.Cause = "refused: hunter2-learnt"
+	source := "DB_PASSWORD = (\n    'hunter2-learnt'\n)\n"
+	if _, requests, _ := run(t, inquire(t, map[string]string{"db.py": source}, f), "", answerWith(nil)); !strings.Contains(requests[0].Text(), "refused: [MASKED]") {
+		t.Error(requests[0].Text())
 	}
 }
 

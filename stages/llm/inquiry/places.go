@@ -11,8 +11,10 @@ import (
 
 	"exitzero/pipeline"
 	"exitzero/rules"
+	"exitzero/stages/diff"
 	"exitzero/stages/integrity"
 	"exitzero/stages/llm/tools"
+	"exitzero/stages/mask"
 )
 
 const (
@@ -20,6 +22,8 @@ const (
 	maxUnderTest   = 4
 	// maxBodyLines is how far a function is read in search of what it calls.
 	maxBodyLines = 40
+	// learntBytes is how much of a file is searched for secrets that the log may print without their names.
+	learntBytes = 32 << 10
 )
 
 // place is a line whose surroundings go into the first prompt.
@@ -47,12 +51,16 @@ func gather(ctx context.Context, project tools.Project, failure *pipeline.Failur
 	if len(g.places) > 0 && (g.places[0].inTest || failure.Diagnosis.Category == rules.TestFailure || strings.Contains(strings.ToLower(failure.Cause), "assert")) {
 		g.addCodeUnderTest(ctx, g.places[0])
 	}
+	for _, rejected := range failure.Rejected {
+		g.addPatched(ctx, rejected.PatchDiff)
+	}
 	b := brief{failure: failure, places: g.places}
 	var paths []string
 	for _, p := range g.places {
 		paths = append(paths, p.file.Path)
+		mask.Learn(p.file.Content[:min(len(p.file.Content), learntBytes)])
 	}
-	if b.gitDiff = project.Diff(ctx, paths); len(paths) == 0 {
+	if b.gitDiff = project.Changes(ctx, paths); len(paths) == 0 {
 		b.files = project.Visible(ctx, filesListed, func(name string) bool { return strings.Count(name, "/") < 2 && name[0] != '.' })
 	}
 	return b
@@ -75,6 +83,24 @@ func (g *gatherer) add(p place) bool {
 	}
 	g.places = append(g.places, p)
 	return true
+}
+
+// addPatched shows the files of an earlier attempt again, which a tool may have found.
+func (g *gatherer) addPatched(ctx context.Context, patch string) {
+	changes, _ := diff.Parse(patch) // the fix may have been a command
+	for _, change := range changes[:min(len(changes), maxUnderTest)] {
+		file, err := g.project.Open(ctx, g.project.Name(change.From))
+		if err != nil {
+			continue
+		}
+		line := 1
+		if after, err := change.Apply([]byte(file.Content)); err == nil {
+			if blocks := diff.Compare([]byte(file.Content), after); len(blocks) > 0 {
+				line = blocks[0].OldLine
+			}
+		}
+		g.add(place{file: file, line: line, inTest: integrity.IsTest(file.Path)})
+	}
 }
 
 // addTest finds a test that the log names without a place, as in "tests/a.py::Cart::test_sum[1]" or "TestSum/empty".

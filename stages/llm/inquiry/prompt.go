@@ -26,12 +26,17 @@ const (
 //go:embed instructions.txt
 var instructionsTemplate string
 
-func instructions() string {
+// instructions leaves out its advice when room is short, so that even a small prompt can shrink.
+func instructions(room float64) string {
+	text, advice, _ := strings.Cut(instructionsTemplate, "{advice}")
+	if room == 1 {
+		text += strings.TrimSpace(advice)
+	}
 	var categories []string
 	for _, category := range rules.Categories {
 		categories = append(categories, string(category))
 	}
-	return strings.NewReplacer("{categories}", strings.Join(categories, ", "), "{mask}", mask.Marker).Replace(strings.TrimSpace(instructionsTemplate))
+	return strings.NewReplacer("{categories}", strings.Join(categories, ", "), "{mask}", mask.Marker).Replace(strings.TrimSpace(text))
 }
 
 // brief is what the first prompt says of a failure.
@@ -41,6 +46,12 @@ type brief struct {
 	gitDiff string
 	// files is the start of the project's listing, for a failure that names no source.
 	files []string
+}
+
+// assertionFailed reports whether a test found the wrong value, and the code that gave it is shown.
+func (b brief) assertionFailed() bool {
+	return b.failure.Diagnosis.Category == rules.TestFailure && len(b.places) > 0 && b.places[0].inTest &&
+		slices.ContainsFunc(b.places, func(p place) bool { return p.underTest })
 }
 
 func scaled(size int, room float64) int { return int(float64(size) * room) }
@@ -83,6 +94,9 @@ func (b brief) question() string {
 	}
 	if len(b.files) > 0 {
 		question.WriteString("You have seen no source yet. If the cause is in the code, use a tool to read it before you edit.\n")
+	}
+	if b.assertionFailed() {
+		return question.String() + "Which line of that code is faulty, and what should it be?"
 	}
 	return question.String() + "What exactly is wrong, and what should it be?"
 }

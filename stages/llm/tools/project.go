@@ -93,10 +93,12 @@ func (p Project) Diff(ctx context.Context, names []string) string {
 func (f *File) Excerpt(first, last int) Excerpt {
 	first = min(max(first, 1), len(f.Lines))
 	last = min(max(last, first), len(f.Lines))
-	shown := make([]string, 0, last-first+1)
-	for _, line := range f.Lines[first-1 : last] {
-		shown = append(shown, Clip(line, maxLineBytes))
+	// The line before may hold the name that gives a secret away.
+	shown := slices.Clone(f.Lines[max(first-2, 0):last])
+	for i, line := range shown {
+		shown[i] = Clip(line, maxLineBytes)
 	}
+	shown = strings.Split(mask.Text(strings.Join(shown, "\n")), "\n")[min(first-1, 1):]
 	return Excerpt{File: f, First: first, Last: last, Text: strings.Join(shown, "\n")}
 }
 

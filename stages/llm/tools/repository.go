@@ -34,17 +34,32 @@ func (p Project) changedFiles(ctx context.Context) ([]string, error) {
 	return p.gitNames(ctx, "diff", "--name-only", "-z", "--relative", "--no-renames", "HEAD", "--")
 }
 
-func (p Project) gitDiff(ctx context.Context, args arguments) (Result, error) {
+// visibleChanges lists the changed files under dir that a model may see.
+func (p Project) visibleChanges(ctx context.Context, dir string) ([]string, error) {
 	changed, err := p.changedFiles(ctx)
+	// A file taken out of git so as to ignore it counts as changed, and its diff would show it whole.
+	return p.Visible(ctx, maxChangedFiles, func(name string) bool {
+		_, isChanged := slices.BinarySearch(changed, name)
+		return isChanged && within(name, dir)
+	}), err
+}
+
+// Changes gives the uncommitted changes to some files, and after them those to a few others.
+func (p Project) Changes(ctx context.Context, first []string) string {
+	const mostOthers = 10
+	changed, _ := p.visibleChanges(ctx, ".") // without git there are none
+	if len(changed) == 0 {
+		return ""
+	}
+	others := slices.DeleteFunc(changed, func(name string) bool { return slices.Contains(first, name) })
+	return p.Diff(ctx, first) + p.Diff(ctx, others[:min(len(others), mostOthers)])
+}
+
+func (p Project) gitDiff(ctx context.Context, args arguments) (Result, error) {
+	names, err := p.visibleChanges(ctx, p.Name(args["path"]))
 	if err != nil {
 		return Result{}, err
 	}
-	// A file taken out of git so as to ignore it counts as changed, and its diff would show it whole.
-	dir := p.Name(args["path"])
-	names := p.Visible(ctx, maxChangedFiles, func(name string) bool {
-		_, isChanged := slices.BinarySearch(changed, name)
-		return isChanged && within(name, dir)
-	})
 	text := cmp.Or(p.Diff(ctx, names), "There are no uncommitted changes.")
 	return Result{Text: text, Fact: fmt.Sprintf("read the uncommitted changes to %d files", len(names))}, nil
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"exitzero/stages/proc"
 	"exitzero/stages/testkit"
 	"exitzero/stages/worktree"
 )
@@ -90,6 +89,20 @@ func TestTools(t *testing.T) {
 	}
 }
 
+func TestChangesPutTheNamedFilesFirst(t *testing.T) {
+	root := repository(t, map[string]string{"a.yaml": "password: |\n  old\n", "z.py": "old\n", ".env": "old\n"})
+	write(t, root, "a.yaml", "password: |\n  marmalade\n")
+	write(t, root, "z.py", "new\n")
+	write(t, root, ".env", "new\n")
+	p := open(t, root)
+	if text := p.Changes(t.Context(), []string{"z.py"}); !strings.HasPrefix(text, "diff --git a/z.py") || !strings.Contains(text, "a.yaml") || strings.Contains(text, ".env") {
+		t.Error(text)
+	}
+	if text := p.Call(t.Context(), "read_file", "a.yaml:2-2").Text; !strings.Contains(text, ">\n  [MASKED]\n<") {
+		t.Error(text)
+	}
+}
+
 func TestNoToolShowsWhatIsPrivate(t *testing.T) {
 	const private = "def hidden(): return 'marmalade'\n"
 	outside := testkit.Project(t, map[string]string{"outside.py": private})
@@ -136,38 +149,4 @@ func TestDefinedName(t *testing.T) {
 			t.Errorf("%q defines %q, want %q", line, got, want)
 		}
 	}
-}
-
-// BenchmarkSearch reads all of a 100,000-file repository for a text that one file has.
-func BenchmarkSearch(b *testing.B) {
-	files := map[string]string{"z/last.py": "def needle():\n    pass\n"}
-	for i := range 100_000 {
-		files[fmt.Sprintf("pkg%d/module%d.py", i/100, i)] = strings.Repeat(fmt.Sprintf("def work(x):\n    return x + %d\n", i%500), 40)
-	}
-	root := repository(b, files)
-	tool := func(name string, project func() Project) func(*testing.B) {
-		return func(b *testing.B) {
-			for b.Loop() {
-				if text := project().Call(b.Context(), name, "needle").Text; !strings.Contains(text, "z/last.py:1:") {
-					b.Fatal(text)
-				}
-			}
-		}
-	}
-	gitGrep := func(flags ...string) func(*testing.B) {
-		return func(b *testing.B) {
-			for b.Loop() {
-				if _, err := proc.Git(b.Context(), root, append([]string{"grep", "-nIF", "-e", "needle"}, flags...)...); err != nil {
-					b.Fatal(err)
-				}
-			}
-		}
-	}
-	fresh, listed := func() Project { return open(b, root) }, open(b, root)
-	listed.Tree.Files(b.Context())
-	b.Run("git grep", gitGrep())
-	b.Run("git grep --untracked", gitGrep("--untracked"))
-	b.Run("first search", tool("search_codebase", fresh))
-	b.Run("later search", tool("search_codebase", func() Project { return listed }))
-	b.Run("first find_symbol", tool("find_symbol", fresh))
 }
