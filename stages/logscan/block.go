@@ -18,13 +18,20 @@ type block struct {
 	match
 	bare    bool // a report that states no cause
 	excused bool // a tool finished well after it
+	vague   bool // a sign that says only that some work failed
+	last    bool // only remarks and summaries follow it
+	entry   bool // a sign that stands for one of the failed tests
+	heading int  // the line above that names its failed test, or 0
 
 	features []pipeline.Feature
 	strength float64 // the score before its place counts
 	score    float64
 }
 
-var noSignal = &signal{ID: "none", Role: sign}
+var (
+	noSignal  = &signal{ID: "none", Role: sign}
+	redSignal = &signal{ID: "red-line", Role: sign}
+)
 
 // blocks finds the candidates of a step, in order.
 func (d *document) blocks(s *step) []*block {
@@ -33,13 +40,17 @@ func (d *document) blocks(s *step) []*block {
 	floor := s.start // no block reaches back into an earlier report
 	for i := s.start; i < s.end; i++ {
 		l := &d.lines[i]
-		if l.signal.is(passed) {
+		if l.signal.is(passed) && !d.sumsUpFailure(s, i) {
 			excuse(blocks)
 		}
-		if !l.suspect() {
+		b := &block{step: s, head: i, signal: noSignal}
+		switch {
+		case l.suspect():
+		case l.red && l.signal == nil && !l.muted && s.status == failed && hasWord(l.text):
+			b.signal = redSignal
+		default:
 			continue
 		}
-		b := &block{step: s, head: i, signal: noSignal}
 		if l.signal != nil && !l.signal.is(harmless, passed) {
 			b.signal = l.signal
 		}
@@ -53,6 +64,7 @@ func (d *document) blocks(s *step) []*block {
 		if !d.findCause(b) {
 			continue
 		}
+		b.vague = d.isVague(b)
 		if b.start < i {
 			blocks = dropWithin(blocks, b)
 		}
@@ -64,8 +76,31 @@ func (d *document) blocks(s *step) []*block {
 	return blocks
 }
 
+// sumsUpFailure reports whether a count of passes is part of a summary that also counts failures.
+func (d *document) sumsUpFailure(s *step, i int) bool {
+	const reach = 2
+	return slices.ContainsFunc(d.lines[max(s.start, i-reach):min(s.end, i+reach+1)], func(l line) bool { return l.signal.is(summary) && l.signal.Counts })
+}
+
+// hasWord tells text from a row of dots or marks.
+func hasWord(text string) bool {
+	return slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool { return len(word) > 2 })
+}
+
+func (d *document) isVague(b *block) bool {
+	cause := &d.lines[b.cause]
+	switch {
+	case b.pattern != nil && (b.pattern.Priority >= 0 || b.pattern.Role != rules.Cause) || cause.located():
+		return false
+	case b.signal.is(report) && b.signal.Explanation == "", b.signal.is(verdict) && b.cause == b.head:
+	case !b.signal.is(sign, warning) || b.signal.Explanation == "test" || b.cause != b.head:
+		return false
+	}
+	return cause.says(loadWording().Restates...)
+}
+
 func excuse(blocks []*block) {
-	for i := len(blocks) - 1; i >= 0 && !blocks[i].excused; i-- {
+	for i := len(blocks) - 1; i >= 0 && !blocks[i].excused && !blocks[i].signal.Counts; i-- {
 		blocks[i].excused = true
 	}
 }
@@ -95,14 +130,24 @@ func (d *document) lastWords(s *step, blocks []*block) *block {
 			inBlock[i] = b
 		}
 	}
-	for i := s.end - 1; i >= s.start; i-- {
-		l := &d.lines[i]
-		switch b := inBlock[i]; {
-		case b != nil && !b.wraps():
+	const mostRemarks = 6
+	var remarks []*block
+	for i := s.end - 1; i >= s.start && len(remarks) < mostRemarks; i-- {
+		l, b := &d.lines[i], inBlock[i]
+		if b != nil && !b.wraps() {
+			b.last = true
 			return nil
-		case b == nil && !l.muted && !l.signal.is(passing, harmless) && strings.ContainsFunc(l.text, unicode.IsLetter):
+		}
+		if b != nil || l.muted || l.signal.is(passing, harmless, passed, retry) || !hasWord(l.text) || d.isVague(at(i)) {
+			continue
+		}
+		if !l.says(loadWording().Progress) {
 			return at(i)
 		}
+		remarks = append(remarks, at(i))
+	}
+	if len(remarks) > 0 {
+		return remarks[0]
 	}
 	if i := slices.IndexFunc(d.lines[s.start:s.end], func(l line) bool { return !l.blank() }); i >= 0 && inBlock[s.start+i] == nil {
 		return at(s.start + i)
@@ -123,10 +168,21 @@ func (b *block) inexcusable() bool {
 func isCustom(p *rules.Pattern) bool { return p != nil && p.Origin.Layer != rules.BuiltIn }
 
 // listed reports whether the block is an entry in a tool's list of failures.
-func (b *block) listed() bool { return b.signal.is(report, verdict) }
+func (b *block) listed() bool { return b.signal.is(report, verdict) && !b.vague }
+
+// complete reports whether the block's form says where its account of a failure starts and ends.
+func (b *block) complete() bool { return b.signal.is(report) && !b.bare && !b.vague }
+
+// weak reports whether nothing but its words makes the block a candidate.
+func (b *block) weak() bool {
+	return b.pattern == nil && !b.listed() && !b.wraps() && b.signal.Weight < loadWeights().Features["recognised"]
+}
 
 // wraps reports whether the block only says that something failed.
 func (b *block) wraps() bool {
+	if b.vague {
+		return true
+	}
 	if b.pattern != nil && !b.listed() {
 		return b.pattern.Role == rules.Wrapper || b.signal.is(summary, wrapper) && depthOf(b.pattern) < 2
 	}

@@ -2,6 +2,7 @@ package logscan
 
 import (
 	"slices"
+	"strings"
 
 	"exitzero/rules"
 )
@@ -18,7 +19,7 @@ func (d *document) findCause(b *block) bool {
 	candidates := d.statedCauses(b)
 	b.bare = candidates == nil && b.end-b.start <= 2 && b.signal.is(report) && b.signal.Cause != nil
 	if candidates == nil {
-		for i := min(b.head, b.end-1); i < b.end; i++ {
+		for i := d.firstDetail(b); i < b.end; i++ {
 			candidates = append(candidates, i)
 		}
 	}
@@ -44,6 +45,24 @@ func (d *document) findCause(b *block) bool {
 		}
 	}
 	return b.pattern != nil || b.signal != noSignal || d.lines[b.head].annotated
+}
+
+// firstDetail returns a block's head or, if that only names a test or heads a message, the line that says more.
+func (d *document) firstDetail(b *block) int {
+	head := min(b.head, b.end-1)
+	if head+1 == b.end || !b.judges() && !d.introduces(head) {
+		return head
+	}
+	const reach = 4
+	body := d.lines[head+1 : min(b.end, head+1+reach)]
+	if i := slices.IndexFunc(body, func(l line) bool { return l.suspect() }); i >= 0 {
+		return head + 1 + i
+	}
+	return head + 1 + slices.IndexFunc(body, func(l line) bool { return hasWord(l.text) })
+}
+
+func (d *document) introduces(i int) bool {
+	return strings.HasSuffix(d.lines[i].text, ":") && d.lines[i].says(loadWording().Introduces)
 }
 
 // statedCauses lists the lines on which the block's tool states a cause, the likeliest first.

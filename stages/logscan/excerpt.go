@@ -12,39 +12,49 @@ import (
 const (
 	blockLines   = 60
 	excerptLines = 50 // context is added only up to this many that are not blank
-	linesBefore  = 2
-	linesAfter   = 6
-	rivalLines   = 10
 	closingLines = 14
 )
 
 // quoter picks the lines worth reading. Context is shown only once.
 type quoter struct {
 	*document
+	owner []*block // the candidate that each line is in
 	shown map[int]bool
 	size  map[*finding]int
 }
 
 // quote fills in the excerpts: each failure's own block first, and then its context.
 func (d *document) quote(found []*finding, ranked []*block) {
-	q := quoter{document: d, shown: map[int]bool{}, size: map[*finding]int{}}
+	q := quoter{document: d, owner: make([]*block, len(d.lines)), shown: map[int]bool{}, size: map[*finding]int{}}
+	for _, b := range ranked {
+		for i := b.start; i < b.end; i++ {
+			q.owner[i] = b
+		}
+	}
 	for _, f := range found {
 		q.quoteBlock(f)
 		f.Block = slices.Clip(f.Excerpt)
 	}
 	for i, f := range found {
-		if !f.block.listed() {
-			start, end := d.passage(f.block)
-			q.addContext(f, f.block.end, end)
-			q.addContext(f, start, f.block.start)
-		}
+		q.quotePassage(f, f.block, excerptLines)
 		if i == 0 && f.block.step.framed {
 			q.quoteClosing(f, ranked)
 		}
 		q.addContext(f, f.block.start, f.block.end)
 		q.quoteList(f)
 	}
+	q.quoteRecap(found[0])
 	q.quoteRivals(found[len(found)-1], ranked)
+}
+
+// quotePassage shows up to about so many lines from a block on, and then those that lead to it.
+func (q *quoter) quotePassage(f *finding, b *block, most int) {
+	start, end := q.passage(b)
+	if b.heading > 0 && b.start-b.heading < most/2 {
+		q.addContext(f, b.heading, b.start)
+	}
+	q.addContext(f, b.start, min(end, b.start+most))
+	q.addContext(f, max(start, b.start-most), b.start)
 }
 
 // quoteBlock shows a block whole or, if it is long, its opening and the part around its cause.
@@ -77,6 +87,16 @@ func (q *quoter) quoteList(f *finding) {
 	}
 }
 
+// quoteRecap shows a build tool's closing account of a compiler's error, which names the module and the task.
+func (q *quoter) quoteRecap(f *finding) {
+	const nearEnd = 30
+	for _, b := range f.related {
+		if wrapper := q.owner[max(0, b.start-1)]; b.signal == f.block.signal && wrapper != nil && wrapper.wraps() && b.step.end-b.end <= nearEnd {
+			q.addContext(f, wrapper.start, b.end)
+		}
+	}
+}
+
 // quoteClosing shows how a CI step summed up: the tests that it named, and its last lines. If the step
 // printed nothing, its script is all there is.
 func (q *quoter) quoteClosing(f *finding, ranked []*block) {
@@ -99,19 +119,24 @@ func (q *quoter) quoteClosing(f *finding, ranked []*block) {
 }
 
 // quoteRivals ends the reading with what the winner led to, and with the blocks that may yet be the cause.
+// The less sure the winner, the more of them there are.
 func (q *quoter) quoteRivals(last *finding, ranked []*block) {
-	winner, left := ranked[0], 2
+	const mostRivals, rivalLines = 4, 20
+	winner, left, margin := ranked[0], mostRivals, loadWeights().Thresholds.Rival
 	if i := slices.IndexFunc(ranked, func(b *block) bool {
 		return b.step == winner.step && b.start >= winner.end && !b.listed() && b.pattern != nil && b.pattern.Role == rules.Consequence
 	}); i >= 0 {
-		q.addContext(last, ranked[i].start, min(ranked[i].end, ranked[i].start+rivalLines))
+		q.addContext(last, ranked[i].start, min(ranked[i].end, ranked[i].start+rivalLines/2))
+	}
+	if winner.complete() {
+		margin = loadWeights().Thresholds.RivalOfReport
 	}
 	for _, b := range ranked[1:] {
-		if left == 0 || b.score <= winner.score-loadWeights().Thresholds.Rival {
+		if left == 0 || b.score <= winner.score-margin {
 			break
 		}
-		if !b.wraps() && !q.shown[b.cause] && (b.signal != winner.signal || !b.listed()) {
-			q.addContext(last, b.start, min(b.end, b.start+rivalLines))
+		if !b.wraps() && !q.shown[b.cause] && (b.signal != winner.signal || !b.complete()) {
+			q.quotePassage(last, b, rivalLines)
 			left--
 		}
 	}
@@ -138,25 +163,4 @@ func (q *quoter) add(f *finding, start, end int) {
 			f.LogSpans = append(f.LogSpans, pipeline.Span{l.number, l.number})
 		}
 	}
-}
-
-// passage widens a block of no known form to the lines around it, as its message may go on in them.
-func (d *document) passage(b *block) (start, end int) {
-	goesOn := func(i int) bool {
-		l := &d.lines[i]
-		return !l.blank() && !l.muted && !l.afterGap && !l.opensStep && !l.signal.is(passing, passed, summary)
-	}
-	before := linesBefore
-	if b.signal == noSignal && b.pattern == nil {
-		before = 2 * linesBefore
-	} else if b.end-b.start > 3 {
-		before = 0
-	}
-	for start = b.start; start > max(b.step.start, b.start-before) && goesOn(start-1); {
-		start--
-	}
-	for end = b.end; end < min(b.step.end, b.end+linesAfter) && goesOn(end); {
-		end++
-	}
-	return start, end
 }

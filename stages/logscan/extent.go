@@ -79,6 +79,8 @@ func (d *document) goesOn(b *block, i int, afterBlank bool) bool {
 	switch {
 	case head.annotated && head.stamped && !l.stamped: // the service stamps a message of several lines only once
 		return true
+	case (i == b.head+1 || i == b.head+2 && afterBlank) && !l.signal.is(passing, summary, report, verdict) && d.introduces(b.head):
+		return true
 	case i == b.head+1 && i+1 < b.step.end && isCaretRow(d.lines[i+1].text): // quoted source
 		return true
 	case d.lines[i-1].indent() > head.indent() && b.signal.Closing.Matches(l.text):
@@ -99,7 +101,7 @@ func interrupts(inner, outer *signal) bool {
 	case inner.is(report, verdict):
 		return !outer.is(report) || inner == outer
 	case inner.is(sign) && !outer.is(report, verdict, aside):
-		return inner.Weight > outer.Weight && (inner.Cause != nil || outer.is(summary, wrapper))
+		return inner.Weight > outer.Weight && (inner.Cause != nil || outer.is(summary, wrapper) || inner.Explanation != "" && outer.Weight < loadWeights().Thresholds.Ending+0.5)
 	}
 	return false
 }

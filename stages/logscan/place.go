@@ -3,6 +3,7 @@ package logscan
 import (
 	"math"
 	"slices"
+	"strings"
 )
 
 // kind groups the blocks that are one tool's list of failures, or copies of one message.
@@ -12,7 +13,10 @@ type kind struct {
 }
 
 func (d *document) kindOf(b *block) kind {
-	if b.listed() {
+	switch {
+	case b.entry || b.signal.is(verdict) && b.signal.Cause == nil && d.hasDetails(b):
+		return kind{}
+	case b.listed():
 		return kind{signal: b.signal}
 	}
 	return kind{shape: shapeOf(d.lines[b.cause].text)}
@@ -24,44 +28,107 @@ const passageGap = 3
 // place scores where the blocks of one step stand.
 func (d *document) place(s *step, blocks []*block) {
 	const farthest = 400
+	red, strict := d.redness(s), d.endsOnWarnings(s)
 	distance, copies := d.distances(s, blocks)
-	seen := map[kind]bool{}
+	first := map[kind]*block{}
 	var previous *block // the last that is no wrapper
-	summed := false
+	summed, strongest := false, math.Inf(-1)
 	for i, b := range blocks {
 		k, far := d.kindOf(b), math.Log2(1+float64(min(distance[i], farthest))/8)
-		b.addIf("not-first", seen[k])
-		seen[k] = seen[k] || !b.bare && !d.inBaseline(b)
-		if b.listed() {
+		if rival := first[k]; rival == nil || b.entry && b.strength > rival.strength+1 {
+			if !b.bare && !d.inBaseline(b) {
+				first[k] = b
+			}
+		} else {
+			b.addIf("not-first", b.heading == 0 || b.heading != rival.heading)
+		}
+		if previous == nil || b.start-previous.end > passageGap {
+			strongest = math.Inf(-1)
+		}
+		if !b.wraps() && (d.lines[b.head].red || d.lines[b.cause].red) {
+			b.add("red", red)
+		}
+		if b.listed() || b.entry {
 			b.add("report-far-from-end", far)
 		} else {
 			b.add("far-from-end", far)
 			b.add("chatter", math.Log2(float64(copies[k]))/4)
 			b.addIf("after-summary", summed && !b.wraps())
-			b.addIf("aftermath", previous != nil && b.start-previous.end <= passageGap && previous.strength >= b.strength)
+			b.addIf("aftermath", strongest >= b.strength)
+			b.addIf("amid-passes", !d.asserts(b) && !b.judges() && d.passesFollow(b))
+			b.addIf("one-of-many", b.weak() && !d.lines[b.head].red && d.isCommon(s, b.head))
+			if d.warns(b) && !b.wraps() {
+				b.addIf("fatal-warning", strict)
+				b.addIf("last-warning", !strict && s.status == failed && b.last)
+			}
 		}
 		if !b.wraps() {
-			previous = b
+			previous, strongest = b, max(strongest, b.strength)
 		}
 		summed = summed || b.signal.is(summary) && previous != nil
 	}
 }
 
+// redness says how much red means in a step: little where all of standard error is red.
+func (d *document) redness(s *step) float64 {
+	const few = 8
+	runs := 0
+	for i := s.start + 1; i < s.end; i++ {
+		if d.lines[i].red && !d.lines[i-1].red {
+			runs++
+		}
+	}
+	return math.Sqrt(few / float64(max(runs, few)))
+}
+
+// isCommon reports whether many of the lines around line i that tell of nothing open as it does.
+func (d *document) isCommon(s *step, i int) bool {
+	const reach, many = 15, 8
+	lead, alike := d.lines[i].lead(), 0
+	for j := max(s.start, i-reach); j < min(s.end, i+reach); j++ {
+		if l := &d.lines[j]; !l.suspect() && l.lead() == lead {
+			alike++
+		}
+	}
+	return alike >= many
+}
+
+// endsOnWarnings reports whether a step's closing lines blame its warnings.
+func (d *document) endsOnWarnings(s *step) bool {
+	return s.status == failed && slices.ContainsFunc(d.lines[max(s.start, s.end-closingLines):s.end], func(l line) bool {
+		return l.says(loadWording().Strict)
+	})
+}
+
+// passesFollow reports whether a test passed directly after a block, and so most likely printed it.
+func (d *document) passesFollow(b *block) bool {
+	return slices.ContainsFunc(d.lines[b.end:min(b.step.end, b.end+2)], func(l line) bool {
+		return l.signal.is(passing) && !l.opensStep || strings.HasPrefix(l.text, "...") && !hasWord(l.text)
+	})
+}
+
 // distances says how far each block is from the end, and counts each kind. The first of a kind speaks for
 // it, so it is as near as the last; and a block is as near as the one that goes on with its passage.
 func (d *document) distances(s *step, blocks []*block) (distance []int, copies map[kind]int) {
-	after, nearest := d.linesAfter(s, blocks), map[kind]int{}
+	type sighting struct{ distance, passage int }
+	after, nearest, passage := d.linesAfter(s, blocks), map[kind]sighting{}, 0
 	distance, copies = make([]int, len(blocks)), map[kind]int{}
 	for i, b := range slices.Backward(blocks) {
 		k := d.kindOf(b)
 		distance[i] = after[b.end-1-s.start]
 		if i+1 < len(blocks) && blocks[i+1].start-b.end < passageGap && !blocks[i+1].wraps() {
-			distance[i] = min(distance[i], after[blocks[i+1].end-1-s.start])
+			distance[i] = min(distance[i], distance[i+1])
+			b.last = blocks[i+1].last
+		} else if !b.wraps() {
+			passage = i + 1
 		}
-		if copies[k]++; copies[k] > 1 {
-			distance[i] = min(distance[i], nearest[k])
+		if last, ok := nearest[k]; ok {
+			distance[i] = min(distance[i], last.distance)
 		}
-		nearest[k] = distance[i]
+		if nearest[k].passage != passage || copies[k] == 0 {
+			copies[k]++
+		}
+		nearest[k] = sighting{distance[i], passage}
 	}
 	return distance, copies
 }

@@ -3,7 +3,6 @@ package logscan
 import (
 	"cmp"
 	"slices"
-	"strings"
 	"sync"
 
 	"exitzero/pipeline"
@@ -13,7 +12,10 @@ import (
 // weights is data/weights.toml.
 type weights struct {
 	Features   map[string]float64
-	Thresholds struct{ Failure, Ending, Peer, Rival float64 }
+	Thresholds struct {
+		Failure, Ending, Peer, Rival float64
+		RivalOfReport                float64 `toml:"rival-of-report"`
+	}
 }
 
 var loadWeights = sync.OnceValue(func() *weights { return decodeData[weights](readData("weights")) })
@@ -50,10 +52,21 @@ func (d *document) weigh(b *block) {
 		b.addIf("consequence", p.Role == rules.Consequence && !b.listed())
 		b.addIf("exhausted", p.Category == rules.ResourceLimit)
 	}
-	b.addIf("wrapper", b.wraps() && !b.signal.is(summary, wrapper))
+	b.addIf("wrapper", b.wraps() && !b.vague && !b.signal.is(summary, wrapper))
 	b.addIf("bare", b.bare)
 	b.addIf("annotated", (head.annotated || cause.annotated) && !b.wraps())
-	b.addIf("red", (head.red || cause.red) && !b.wraps())
+	if b.vague {
+		b.addPoints("restates", loadWeights().Features["restates"]-b.score)
+	}
+	b.addIf("detailed-verdict", b.judges() && d.hasDetails(b))
+	if !b.listed() && !b.wraps() {
+		b.addIf("logged", head.logged())
+	}
+	if b.weak() {
+		b.addIf("located", b.signal.Explanation != "lint" && slices.ContainsFunc(d.lines[b.start:min(b.step.end, b.cause+3)], func(l line) bool { return l.located() }))
+		b.addIf("progress", b.signal.Weight < loadWeights().Thresholds.Ending && cause.says(loadWording().Progress))
+		b.addIf("detailed", b.end-b.start >= 3)
+	}
 	b.addIf("warning", d.warns(b))
 	b.addIf("in-baseline", d.inBaseline(b))
 	b.addIf("excused", b.excused && b.signal.is(sign, warning) && !b.inexcusable())
@@ -83,22 +96,6 @@ func (d *document) provesFailure(b *block) bool {
 	}
 	return b.pattern != nil || b.signal.Weight >= thresholds.Failure ||
 		!b.step.framed && remaining < lastLines && b.signal.Weight >= thresholds.Ending
-}
-
-// linkVerdicts promotes a sign that comes from a test which the runner says has failed.
-func (d *document) linkVerdicts(blocks []*block) {
-	var verdicts strings.Builder
-	for _, b := range blocks {
-		if b.signal.is(verdict) {
-			verdicts.WriteString(d.lines[b.head].text + " ")
-		}
-	}
-	for _, b := range blocks {
-		if verdicts.Len() > 0 && b.signal.is(sign) && b.signal.Explanation != "" {
-			test := d.testOf(b)
-			b.addIf("in-failed-test", test != "" && strings.Contains(verdicts.String(), " "+test+" "))
-		}
-	}
 }
 
 func (d *document) inBaseline(b *block) bool {
@@ -138,7 +135,7 @@ func (d *document) candidates(s *step) []*block {
 		at, _ := slices.BinarySearchFunc(blocks, b, func(a, b *block) int { return a.head - b.head })
 		blocks = slices.Insert(blocks, at, b)
 	}
-	d.linkVerdicts(blocks)
+	d.findEntries(s, blocks)
 	d.place(s, blocks)
 	return blocks
 }

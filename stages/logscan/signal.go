@@ -88,6 +88,11 @@ type signal struct {
 	// Explanation names the record of explanations.toml that serves when no pattern matches.
 	Explanation string
 
+	// Judges marks a sign that may be a verdict.
+	Judges bool
+	// Counts marks a summary that counts a tool's failures, which it has listed above.
+	Counts bool
+
 	// From is a line up to Reach lines above at which the block starts.
 	From  *rules.Regexp
 	Reach int

@@ -1,0 +1,78 @@
+package logscan
+
+// stretch says how far a passage reaches in one direction.
+type stretch struct {
+	direction int // -1 or +1
+	gap       int // the most plain lines between two that tell of the failure
+	tail      int // the most plain lines after the last such line, within its paragraph
+}
+
+// passage widens a block to the lines that a reader would take in with it: the rest of its paragraph, and
+// the entries of the same list, whatever tool printed them.
+func (q *quoter) passage(b *block) (start, end int) {
+	back, on := stretch{direction: -1, gap: 6, tail: 4}, stretch{direction: +1, gap: 4, tail: 10}
+	switch {
+	case b.complete():
+		back.gap, back.tail, on.tail = 2, 0, 0
+	case b.signal == noSignal && b.pattern == nil:
+		back.tail = 12
+	case b.end-b.start > 3:
+		back.tail = 0
+	}
+	start = q.walk(b, b.start, back)
+	if b.heading > 0 {
+		start = min(start, b.heading)
+	}
+	return start, q.walk(b, b.end-1, on) + 1
+}
+
+// walk returns the last line of a stretch.
+func (q *quoter) walk(b *block, from int, s stretch) int {
+	end := min(b.step.end, from+2*excerptLines)
+	for b.end == b.step.end && end < min(len(q.lines), b.end+s.tail) && !q.lines[end].blank() {
+		end++ // the service's own message goes on
+	}
+	last, plain, parted := from, 0, false
+	for i := from + s.direction; i >= max(b.step.start, from-2*excerptLines) && i < end; i += s.direction {
+		switch l := &q.lines[i]; {
+		case l.blank():
+			parted = true
+		case q.lines[max(i, i-s.direction)].afterGap || q.ends(b, i):
+			return last
+		case q.tells(b, i):
+			last, plain, parted = i, 0, false
+		case plain >= max(s.gap, s.tail):
+			return last
+		default:
+			plain++
+			if parted = parted || plain > s.tail || l.says(loadWording().Progress); !parted {
+				last = i
+			}
+		}
+	}
+	return last
+}
+
+// ends reports whether line i is about something else than a block's failure.
+func (q *quoter) ends(b *block, i int) bool {
+	l := &q.lines[i]
+	return l.muted || l.opensStep || l.signal.is(passing, passed, summary, aside, retry) ||
+		q.owner[i] == nil && !l.red && !l.located() && b.signal != noSignal && q.isCommon(b.step, i)
+}
+
+// tells reports whether line i looks like a part of the same account of a failure as a block.
+func (q *quoter) tells(b *block, i int) bool {
+	l, other := &q.lines[i], q.owner[i]
+	switch {
+	case other != nil && other.signal == b.signal && !other.wraps() || isCaretRow(l.text):
+		return true
+	case b.complete() && i < b.start:
+		return false
+	case other != nil:
+		return !other.wraps() && (!q.warns(other) || q.warns(b)) && (!b.complete() || !other.signal.is(verdict))
+	case b.complete():
+		return l.located()
+	}
+	return l.located() || l.red || i > b.cause && l.indent() > q.lines[b.start].indent() ||
+		l.lead() == q.lines[b.cause].lead() && !l.says(loadWording().Progress)
+}
