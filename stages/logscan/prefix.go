@@ -3,7 +3,6 @@ package logscan
 import (
 	"bytes"
 	"hash/crc32"
-	"strings"
 )
 
 // peel removes the prefixes of CI services and container tools, which nest in any order. It runs on every
@@ -22,9 +21,9 @@ func (c *cleaner) peel(text []byte, f *framing) []byte {
 			rest, _ = cutSeconds(text)
 			return rest
 		case first == '[' || isDigit(first):
-			rest = cutTimestamp(text, f)
-		case isLetter(first):
-			rest = c.cutService(text, f)
+			rest = cutProcessNumber(cutTimestamp(text, f), f)
+		case isLetter(first) || first == '@':
+			rest = c.cutName(text, f)
 		}
 		if len(rest) == len(text) {
 			if rest = c.cutJobAndStep(text, f); len(rest) == len(text) {
@@ -66,12 +65,17 @@ func cutSeparator(rest []byte) ([]byte, bool) {
 
 const dateAndTime = "0000-00-00T00:00:00"
 
-// cutTimestamp handles GitHub, Azure, GitLab, Jenkins and Docker.
+// cutTimestamp handles GitHub, Azure, GitLab, Jenkins, Docker, Heroku and Netlify.
 func cutTimestamp(text []byte, f *framing) []byte {
 	rest, bracketed := bytes.CutPrefix(text, []byte{'['})
 	switch {
 	case fits(rest, dateAndTime):
 		rest = rest[len(dateAndTime):]
+	case !bracketed && fits(rest, "0000-00-00 00:00:00 "): // Docker Desktop
+		return rest[len(dateAndTime)+1:]
+	case fits(skipDigits(rest), ":00:00 AM:") || fits(skipDigits(rest), ":00:00 PM:"):
+		rest, _ = cutSeparator(skipDigits(rest)[len(":00:00 AM:"):])
+		return rest
 	case fits(rest, "00:00:00"):
 		rest = rest[len("00:00:00"):]
 	default:
@@ -79,6 +83,9 @@ func cutTimestamp(text []byte, f *framing) []byte {
 	}
 	if fits(rest, ".0") {
 		rest = skipDigits(rest[1:])
+	}
+	if fits(rest, "+00:00 app[") || fits(rest, "+00:00 heroku[") {
+		_, rest, _ = bytes.Cut(rest, []byte("]:"))
 	}
 	rest = bytes.TrimPrefix(rest, []byte{'Z'})
 	if bracketed {
@@ -144,35 +151,6 @@ func cutSeconds(text []byte) ([]byte, bool) {
 		}
 	}
 	return text, false
-}
-
-// cutService removes Compose's "web-1  | ". A table row looks alike, so the name must be numbered or announced.
-func (c *cleaner) cutService(text []byte, f *framing) []byte {
-	if names, ok := bytes.CutPrefix(text, []byte("Attaching to ")); ok {
-		c.services = map[string]bool{}
-		for name := range strings.SplitSeq(string(names), ", ") {
-			c.services[name] = true
-		}
-	}
-	end := 0
-	for end < len(text) && (isAlphanumeric(text[end]) || text[end] == '-' || text[end] == '_' || text[end] == '.') {
-		end++
-	}
-	name, rest := text[:end], text[end:]
-	for fits(rest, "  ") {
-		rest = rest[1:]
-	}
-	if !fits(rest, " |") {
-		return text
-	}
-	stem := bytes.TrimRight(name, "0123456789")
-	numbered := len(stem) < len(name) && (stem[len(stem)-1] == '-' || stem[len(stem)-1] == '_')
-	rest, ok := cutSeparator(rest[2:])
-	if !ok || !numbered && !c.services[string(name)] {
-		return text
-	}
-	f.stream = crc32.ChecksumIEEE(name)
-	return rest
 }
 
 // cutJobAndStep removes the two columns of "gh run view --log".
