@@ -43,7 +43,7 @@ var typeAdvice = map[string]string{
 
 func parseFile(origin Origin, text string) (*file, error) {
 	f := &file{origin: origin, text: text}
-	meta, err := toml.Decode(text, f)
+	meta, err := DecodeTOML(text, f)
 	if placed, ok := errors.AsType[toml.ParseError](err); ok {
 		return nil, Problem{origin.File, placed.Position.Line, placed.Position.Col, placed.Message}
 	} else if err != nil {

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/BurntSushi/toml"
+	"exitzero/rules"
+
 	"golang.org/x/mod/modfile"
 )
 
@@ -96,7 +97,7 @@ func (r reader) rust() {
 	r.Manager = "cargo"
 	r.findLock(lock{"Cargo.lock", "cargo"})
 	var manifest cargoManifest
-	if _, err := toml.Decode(text, &manifest); err != nil {
+	if _, err := rules.DecodeTOML(text, &manifest); err != nil {
 		return
 	}
 	r.Name = manifest.Package.Name
@@ -123,7 +124,7 @@ func (r reader) workspaceEdition() string {
 	for _, dir := range Upwards(r.Dir) {
 		text, _ := r.text(path.Join(dir, "Cargo.toml"))
 		var manifest cargoManifest
-		if _, err := toml.Decode(text, &manifest); err == nil && manifest.Workspace.Package.Edition != "" {
+		if _, err := rules.DecodeTOML(text, &manifest); err == nil && manifest.Workspace.Package.Edition != "" {
 			return manifest.Workspace.Package.Edition
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/BurntSushi/toml"
+	"exitzero/rules"
 )
 
 //go:embed python-packages.txt
@@ -164,7 +164,7 @@ type pyproject struct {
 func (r reader) pyproject() {
 	file, text, _ := r.manifest("pyproject.toml")
 	var manifest pyproject
-	if _, err := toml.Decode(text, &manifest); err != nil {
+	if _, err := rules.DecodeTOML(text, &manifest); err != nil {
 		return
 	}
 	r.Name = manifest.Project.Name
@@ -200,7 +200,7 @@ func (r reader) pipfile() {
 		Packages versions
 		Dev      versions `toml:"dev-packages"`
 	}
-	if _, err := toml.Decode(text, &manifest); ok && err == nil {
+	if _, err := rules.DecodeTOML(text, &manifest); ok && err == nil {
 		r.Manager = "pipenv"
 		r.requireTable(Requirement{Manifest: file}, manifest.Packages)
 		r.requireTable(Requirement{Manifest: file, Group: "dev"}, manifest.Dev)

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"exitzero/rules"
+
 	"github.com/BurntSushi/toml"
 )
 
@@ -53,7 +55,7 @@ var (
 // DecodeTOML parses a TOML file. Its error is an *Error.
 func DecodeTOML(rel, text string) (map[string]any, error) {
 	values := map[string]any{}
-	_, err := toml.Decode(text, &values)
+	_, err := rules.DecodeTOML(text, &values)
 	if err == nil {
 		return values, nil
 	}
