@@ -27,8 +27,8 @@ type Execution struct {
 	TimedOut      bool
 	Signaled      bool
 	ConsumedStdin bool
-	// OutputClosed says that what showed its output stopped taking it.
-	OutputClosed bool
+	// OutputError says why what showed its output stopped taking it.
+	OutputError error
 	// Input gives the piped input that the command consumed, so that a rerun gets it again.
 	Input func() (io.ReadCloser, error)
 }

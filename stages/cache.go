@@ -35,7 +35,7 @@ func (e *Env) cacheStage() pipeline.Stage {
 	return pipeline.Define(spec, pipeline.NoSettings{}, e.lookUp)
 }
 
-func (e *Env) lookUp(_ context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
+func (e *Env) lookUp(ctx context.Context, st *pipeline.State, _ pipeline.NoSettings) (pipeline.Result, error) {
 	cache, enabled, err := e.Cache()
 	if !enabled {
 		return pipeline.Skipped("the cache is off"), err
@@ -46,7 +46,7 @@ func (e *Env) lookUp(_ context.Context, st *pipeline.State, _ pipeline.NoSetting
 	}
 	e.cache.read.Do(func() { e.cache.snapshot = cache.Read() })
 	entry, hit := e.cache.snapshot.Get(f.CacheKey)
-	if !hit || !e.stillHolds(entry) {
+	if !hit || !e.stillHolds(entry) || e.fixHasChanged(ctx, st, entry.Diagnosis) {
 		return pipeline.Done("miss"), nil
 	}
 	f.CacheHit, f.Settled, f.Diagnosis = true, entry.Settled, entry.Diagnosis
@@ -75,6 +75,17 @@ func (e *Env) stillHolds(entry store.Entry) bool {
 		}
 	}
 	return true
+}
+
+// fixHasChanged asks a pattern's fixer again, as its command depends on more than files that it read: on
+// the environments that exist, and on the other files that the log names.
+func (e *Env) fixHasChanged(ctx context.Context, st *pipeline.State, cached pipeline.Diagnosis) bool {
+	afresh := *st.Failure
+	if cached.Author != pipeline.ByPattern || cached.ShellFix == "" && (afresh.Pattern == nil || afresh.Pattern.Fix == "") {
+		return false
+	}
+	_, err := e.recognize(ctx, &pipeline.State{Run: st.Run, Failure: &afresh}, pipeline.NoSettings{})
+	return err != nil || afresh.Diagnosis.HasFix() != cached.HasFix() || afresh.Diagnosis.ShellFix != cached.ShellFix
 }
 
 // buildIdentity stands for the built-in rules and patterns.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,6 +45,8 @@ func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSe
 		return pipeline.Done("no pattern matches"), nil
 	}
 	d := &f.Diagnosis
+	// Tools such as black and rustfmt name files by their whole path.
+	d.PlainEnglish = strings.ReplaceAll(" "+d.PlainEnglish, " "+e.Root+string(filepath.Separator), " ")[1:]
 	if fix := fixer.Propose(ctx, e.fixRequest(st, math.MaxInt64)); fix != nil {
 		d.PatchDiff, d.ShellFix, d.FixDir = fix.Patch, fix.Command, fix.Dir
 		d.FixExplanation = cmp.Or(fix.Explanation, d.FixExplanation)

@@ -13,13 +13,10 @@ import (
 	"exitzero/stages/worktree"
 )
 
-// maxFollowed is how many failures of a rerun are compared with those before it.
-const maxFollowed = 200
-
 // runStart is what a session needs to know of the output that its run began with.
 type runStart struct {
 	time time.Time
-	end  *repair.LogEnd
+	log  *repair.LogCopy
 }
 
 type repairState struct {
@@ -75,7 +72,7 @@ func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
 	editor, homeless := e.Editor()
 	editor.Rules = set
 	config := repair.Config{
-		Editor: editor, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(), LogEnd: &repair.LogEnd{},
+		Editor: editor, Dir: ".", Timeout: chosen.RemediationTimeout, Started: time.Now(), Piped: &repair.LogCopy{},
 		ExplainOnly: e.NoApply && !e.DryRun, Offline: e.Offline, SeparateProof: e.Validate != "",
 		Confirm: e.ConfirmFix, Scan: e.scanRerun,
 	}
@@ -86,7 +83,7 @@ func (e *Env) repairConfig(run *pipeline.Run) (repair.Config, error) {
 		config.Dir = dir
 	}
 	if started, ok := e.repair.started.Load(run); ok {
-		config.Started, config.LogEnd = started.(runStart).time, started.(runStart).end
+		config.Started, config.Piped = started.(runStart).time, started.(runStart).log
 	}
 	return config, err
 }
@@ -111,7 +108,7 @@ func (e *Env) scanRerun(ctx context.Context, logs []pipeline.Log) ([]*pipeline.F
 	if err != nil {
 		return nil, err
 	}
-	options.MaxFailures = maxFollowed
+	options.MaxFailures = repair.MaxFollowed
 	var failures []*pipeline.Failure
 	for _, log := range logs {
 		if log.Exited != nil && log.Exited.ExitCode == 0 {

@@ -25,7 +25,12 @@ func (e *Env) runWrapped(ctx context.Context, st *pipeline.State) error {
 		return err
 	}
 	st.Logs, st.ExitCode = []pipeline.Log{log}, log.Exited.ExitCode
-	brokenPipe := log.Exited.OutputClosed && log.Exited.ExitCode == 128+int(syscall.SIGPIPE) // as under "| head"
+	lost := log.Exited.OutputError
+	if lost != nil && !proc.ReaderLeft(lost) && ctx.Err() == nil {
+		st.Logs = nil
+		return fmt.Errorf("the command's output was lost: %w", lost) // as on a full disk, which the command never saw
+	}
+	brokenPipe := lost != nil && log.Exited.ExitCode == 128+int(syscall.SIGPIPE) // as under "| head"
 	if (brokenPipe || errors.Is(ctx.Err(), context.Canceled)) && st.Cell == nil {
 		e.repair.signalled.Store(log.Exited)
 		st.Logs = nil
@@ -45,14 +50,14 @@ func (e *Env) WrappedStatus() (status int, signalled bool) {
 	return 0, false
 }
 
-// prepareProof sets the run's proof from --validate, or else watches its log for the tool to derive one from.
+// prepareProof keeps a copy of a piped log for the fixers, and sets the run's proof from --validate.
 func (e *Env) prepareProof(st *pipeline.State) error {
-	start := runStart{time: time.Now(), end: &repair.LogEnd{}}
+	start := runStart{time: time.Now(), log: &repair.LogCopy{}}
 	e.repair.started.Store(st.Run, start)
+	if len(st.Logs) == 1 {
+		st.Logs = []pipeline.Log{start.log.Watch(st.Logs[0])}
+	}
 	if e.Validate == "" {
-		if len(st.Logs) == 1 {
-			st.Logs = []pipeline.Log{start.end.Watch(st.Logs[0])}
-		}
 		return nil
 	}
 	command, err := repair.Split(e.Validate)

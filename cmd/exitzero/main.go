@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/signal"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"exitzero/rules"
 	"exitzero/stages"
+	"exitzero/stages/proc"
 	"exitzero/stages/render"
 )
 
@@ -41,7 +43,16 @@ func (i interruption) Error() string {
 	return fmt.Sprintf("stopped by a signal (%v)", syscall.Signal(i))
 }
 
-func main() { os.Exit(run()) }
+func main() {
+	status := run()
+	if status == 128+int(syscall.SIGINT) && interrupted.Load() {
+		proc.EndAsInterrupted()
+	}
+	os.Exit(status)
+}
+
+// interrupted says that SIGINT has come.
+var interrupted atomic.Bool
 
 func run() int {
 	deferFirstCollection()
@@ -75,6 +86,7 @@ func cancelOnSignal() context.Context {
 	go func() {
 		for s := range signals {
 			if s != syscall.SIGPIPE {
+				interrupted.Store(s == os.Interrupt)
 				cancel(interruption(s.(syscall.Signal)))
 			}
 		}

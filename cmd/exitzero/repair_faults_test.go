@@ -5,6 +5,7 @@ package main
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"flag"
 	"fmt"
 	"io"
@@ -62,6 +63,12 @@ func (p faultyProject) exitzero(args ...string) *exec.Cmd {
 func (p faultyProject) fix(then string) *exec.Cmd {
 	cmd := p.exitzero("--offline", "--", "sh", "build.sh")
 	cmd.Env = append(cmd.Env, "THEN="+then)
+	return cmd
+}
+
+func (p faultyProject) shell(script string) *exec.Cmd {
+	cmd := p.exitzero()
+	cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", script}
 	return cmd
 }
 
@@ -226,15 +233,10 @@ func TestAClosedPipeLeavesNoHalfFix(t *testing.T) {
 
 func TestAReaderThatLeavesIsNoFailure(t *testing.T) {
 	p := newFaultyProject(t)
-	pipeline := func(script string) *exec.Cmd {
-		cmd := p.exitzero()
-		cmd.Path, cmd.Args = "/bin/sh", []string{"sh", "-c", script}
-		return cmd
-	}
-	if out := p.expect(pipeline(`{ exitzero --offline -- yes; echo $? >&2; } | head -n 1 >/dev/null`), 0, ""); out != "141\n" {
+	if out := p.expect(p.shell(`{ exitzero --offline -- yes; echo $? >&2; } | head -n 1 >/dev/null`), 0, ""); out != "141\n" {
 		t.Errorf("got %q", out)
 	}
-	p.expect(pipeline(`THEN='seq 200000' exitzero --offline -- sh build.sh | head -n 1`), 0, "Fixed")
+	p.expect(p.shell(`THEN='seq 200000' exitzero --offline -- sh build.sh | head -n 1`), 0, "Fixed")
 }
 
 func TestTheQuestionGoesToTheTerminalWhileTheLogIsPiped(t *testing.T) {
@@ -290,5 +292,76 @@ func TestTheCommandAnswersASignalWithItsOwnStatus(t *testing.T) {
 			script := fmt.Sprintf("trap 'echo handled; exit %d' %s; kill -%d $PPID; while :; do sleep 0.01; done", status, name, signal)
 			p.expect(p.exitzero("--offline", "--", "sh", "-c", script), status, "handled")
 		}
+	}
+}
+
+func TestOutputLostToAFullDiskIsNoPass(t *testing.T) {
+	full, err := os.OpenFile("/dev/full", os.O_WRONLY, 0)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer full.Close()
+	var said bytes.Buffer
+	cmd := newFaultyProject(t).exitzero("--offline", "--", "echo", "result")
+	cmd.Stdout, cmd.Stderr = full, &said
+	if _ = cmd.Run(); cmd.ProcessState.ExitCode() != 2 || !strings.Contains(said.String(), "no space left") {
+		t.Errorf("got %v: %s", cmd.ProcessState, &said)
+	}
+}
+
+func TestNoFixIsTriedWithNoRoomForTheJournal(t *testing.T) {
+	p := newFaultyProject(t)
+	p.expect(p.shell("ulimit -f 0; exitzero --offline -- sh build.sh"), 2, "cannot back the files up, so nothing was changed")
+	p.expectUntouched()
+}
+
+func TestAFixNeedsNoGit(t *testing.T) {
+	p := newFaultyProject(t)
+	programs := t.TempDir()
+	for _, name := range []string{"sh", "grep"} {
+		path, err := exec.LookPath(name)
+		p.check(errors.Join(err, os.Symlink(path, filepath.Join(programs, name))))
+	}
+	cmd := p.fix("")
+	cmd.Env = append(cmd.Env, "PATH="+programs)
+	p.expect(cmd, 0, "Fixed")
+	p.expect(p.exitzero("undo"), 0, "restored")
+	p.expectUntouched()
+}
+
+func TestAFolderThatThisUserCannotWriteStaysAsItIs(t *testing.T) {
+	p := newFaultyProject(t)
+	cmd := p.fix("")
+	if os.Getuid() == 0 {
+		const nobody = 65534
+		program, err := os.ReadFile(cmd.Path)
+		cmd.Path, cmd.SysProcAttr.Credential = filepath.Join(p.home, "exitzero"), &syscall.Credential{Uid: nobody, Gid: nobody}
+		p.check(errors.Join(err, os.WriteFile(cmd.Path, program, 0o755), os.Chmod(filepath.Dir(p.home), 0o755), os.Chmod(p.home, 0o777)))
+	}
+	p.check(os.Chmod(p.root, 0o555))
+	defer func() { p.check(os.Chmod(p.root, 0o755)) }()
+	p.expect(cmd, 2, "cannot write a.go: permission denied")
+	p.expectUntouched()
+}
+
+func TestALogFromANamedPipeIsOpenedOnce(t *testing.T) {
+	for _, padding := range []int{0, 500_000} { // a log that is kept whole, and one that is not
+		p := newFaultyProject(t)
+		script := fmt.Sprintf(`mkfifo ~/log; { seq %d; echo './a.go:3:9: undefined: strings'; } > ~/log & exitzero --offline --json -f ~/log`, padding)
+		p.expect(p.shell(script), 1, `+import \"strings\"`)
+	}
+}
+
+func TestCtrlCStopsTheShellsLoop(t *testing.T) {
+	cmd := newFaultyProject(t).exitzero("--offline", "--", "sh", "-c", "echo started; exec sleep 600")
+	terminal, err := pty.Start(cmd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer terminal.Close()
+	_, _ = bufio.NewReader(terminal).ReadString('\n')
+	_, _ = io.WriteString(terminal, "\x03")
+	if _ = cmd.Wait(); cmd.ProcessState.Sys().(syscall.WaitStatus).Signal() != syscall.SIGINT {
+		t.Errorf("a shell goes on after a command that ends with %v", cmd.ProcessState)
 	}
 }

@@ -31,6 +31,9 @@ func TestFind(t *testing.T) {
 			"[project.optional-dependencies]\nx = ['c']\n[dependency-groups]\ndev = ['b', {include-group = 'z'}]\n"}, "uv", []string{"a>=1", "b", "c"}},
 		"poetry": {Python, map[string]string{"pyproject.toml": "[tool.poetry.dependencies]\npython = '^3.9'\na = {version = '^1'}\n" +
 			"[tool.poetry.group.test.dependencies]\nb = '*'\n"}, "poetry", []string{"a^1", "b*"}},
+		"tox, Hatch and PDM": {Python, map[string]string{"pyproject.toml": "[tool.pdm.dev-dependencies]\ntest = ['a']\n" +
+			"[tool.tox.env_run_base]\ndeps = ['b', {replace = 'if', condition = 'x', then = ['c']}]\n[tool.tox.env.lint]\ndeps = ['d']\n" +
+			"[tool.hatch.envs.default]\ndependencies = ['e']\nextra-dependencies = ['f']\n"}, "pip", []string{"a", "b", "c", "d", "e", "f"}},
 		"setuptools": {Python, map[string]string{
 			"setup.py":  "setup(name='n', install_requires=['a[x]', # it's 'old'\n \"b>1\"], extras_require={'test': ['c']})",
 			"setup.cfg": "[options]\nname = n\ninstall_requires =\n    d>=2\n[options.extras_require]\ntest = e\n",

@@ -140,6 +140,28 @@ func (r reader) requireTable(like Requirement, table versions) {
 	}
 }
 
+// environment is one of tox's or Hatch's.
+type environment struct {
+	Deps, Dependencies any
+	Extra              any `toml:"extra-dependencies"`
+}
+
+// textsOf gives the texts of a list, with those in the branches of tox's conditions. Other tables, which
+// include a group that is read anyway, give none.
+func textsOf(values ...any) (texts []string) {
+	for _, value := range values {
+		switch value := value.(type) {
+		case string:
+			texts = append(texts, value)
+		case []any:
+			texts = append(texts, textsOf(value...)...)
+		case map[string]any:
+			texts = append(texts, textsOf(value["then"], value["else"])...)
+		}
+	}
+	return texts
+}
+
 type pyproject struct {
 	Project struct {
 		Name         string
@@ -151,6 +173,14 @@ type pyproject struct {
 	Tool   struct {
 		UV *struct {
 			Dev []string `toml:"dev-dependencies"`
+		}
+		PDM struct {
+			Dev map[string][]any `toml:"dev-dependencies"`
+		}
+		Hatch struct{ Envs map[string]environment }
+		Tox   struct {
+			Base environment `toml:"env_run_base"`
+			Env  map[string]environment
 		}
 		Poetry *struct {
 			Name         string
@@ -182,16 +212,22 @@ func (r reader) pyproject() {
 		r.require(Requirement{Manifest: file, Group: "dev"}, uv.Dev...)
 	}
 	for _, group := range slices.Sorted(maps.Keys(manifest.Groups)) {
-		for _, entry := range manifest.Groups[group] {
-			if text, ok := entry.(string); ok { // the others include a group that is read anyway
-				r.require(Requirement{Manifest: file, Group: group}, text)
-			}
-		}
+		r.require(Requirement{Manifest: file, Group: group}, textsOf(manifest.Groups[group])...)
 	}
 	for _, extra := range slices.Sorted(maps.Keys(manifest.Project.Extras)) {
 		r.require(Requirement{Manifest: file, Extra: extra}, manifest.Project.Extras[extra]...)
 	}
 	r.require(Requirement{Manifest: file}, manifest.Build.Requires...)
+	tool := manifest.Tool
+	for _, group := range slices.Sorted(maps.Keys(tool.PDM.Dev)) {
+		r.require(Requirement{Manifest: file}, textsOf(tool.PDM.Dev[group])...)
+	}
+	for _, environments := range []map[string]environment{{"": tool.Tox.Base}, tool.Tox.Env, tool.Hatch.Envs} {
+		for _, name := range slices.Sorted(maps.Keys(environments)) {
+			env := environments[name]
+			r.require(Requirement{Manifest: file}, textsOf(env.Deps, env.Dependencies, env.Extra)...)
+		}
+	}
 }
 
 func (r reader) pipfile() {

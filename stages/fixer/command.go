@@ -35,8 +35,8 @@ func Quote(argv []string) string {
 	return strings.Join(words, " ")
 }
 
-// operand writes a path of the tree for a command that runs in dir, so that it cannot pass for an option.
-func operand(dir, name string) string {
+// Operand writes a path of the tree for a command that runs in dir, so that it cannot pass for an option.
+func Operand(dir, name string) string {
 	relative, _ := filepath.Rel(dir, name) // both are relative to the root
 	if strings.HasPrefix(relative, "-") {
 		return "./" + filepath.ToSlash(relative)

@@ -59,6 +59,8 @@ func fixers() map[string]func(*job) *Fix {
 		"make-tab":        (*job).makeTab,
 		"missing-program": (*job).missingProgram,
 		"node-import":     (*job).nodeImport,
+		"node-export":     (*job).nodeExport,
+		"node-member":     (*job).nodeMember,
 		"node-name":       (*job).nodeName,
 		"python-colon":    (*job).pythonColon,
 		"python-keyword":  (*job).pythonKeyword,

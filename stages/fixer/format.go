@@ -52,7 +52,7 @@ func (t formatter) fix(j *job) *Fix {
 	dir, argv := j.workDir(), strings.Fields(t.check+" "+t.rewrite)
 	argv = slices.Concat(j.program(t.ecosystem, argv[0], path.Dir(files[0].path)), argv[1:], t.options(j, files[0]))
 	for _, f := range files {
-		argv = append(argv, operand(dir, f.path))
+		argv = append(argv, Operand(dir, f.path))
 	}
 	fix := command(dir, argv, "Run %s.")
 	for _, f := range files {
@@ -153,7 +153,7 @@ func gofmtOf(text string) string {
 // program prefers the project's own copy of a tool, as its version decides what the right format is.
 func (j *job) program(ecosystem deps.Ecosystem, name, near string) []string {
 	if own := j.ownProgram(ecosystem, name, near); own != "" {
-		return []string{operand(j.workDir(), own)}
+		return []string{Operand(j.workDir(), own)}
 	}
 	if _, err := exec.LookPath(name); err != nil && ecosystem == deps.Python {
 		return []string{systemPython(), "-m", name}

@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path"
@@ -58,11 +59,13 @@ func (j *job) installDeclared(project *deps.Project, requirement deps.Requiremen
 	argv := strings.Fields(managers()[project.Manager].install)
 	switch tools := managers()[project.Manager]; {
 	case project.Ecosystem == deps.Python && path.Ext(requirement.Manifest) == ".txt":
-		argv = append(j.pipInstall(project.Dir), "-r", operand(project.Dir, requirement.Manifest))
+		argv = append(j.pipInstall(project.Dir), "-r", Operand(project.Dir, requirement.Manifest))
 	case project.Manager == "pip":
 		argv = append(j.pipInstall(project.Dir), requirement.Name+requirement.Version)
 	case len(argv) == 0:
 		return nil
+	case project.Manager == "poetry" && j.lockLacks(project, requirement.Name):
+		argv = []string{"poetry", "update", requirement.Name} // install refuses a stale lockfile
 	case requirement.Extra != "" && tools.extra != "":
 		argv = append(argv, tools.extra, requirement.Extra)
 	case requirement.Group != "" && tools.group != "":
@@ -70,6 +73,14 @@ func (j *job) installDeclared(project *deps.Project, requirement deps.Requiremen
 	}
 	return command(project.Dir, argv, "The project declares "+requirement.Name+", but it is not installed. Run %s.").
 		because(requirement.Manifest, "it declares %s", strings.TrimSpace(requirement.Name+" "+requirement.Version))
+}
+
+// lockLacks reports whether the project has a TOML lockfile without a package.
+func (j *job) lockLacks(project *deps.Project, name string) bool {
+	lock := j.read(project.Lockfile)
+	return lock != nil && !slices.ContainsFunc(groups(`(?m)^name = "(.+)"`, lock.text), func(locked string) bool {
+		return project.Ecosystem.Normalize(locked) == project.Ecosystem.Normalize(name)
+	})
 }
 
 // addUndeclared proposes a new dependency. The gate makes a question of it.
@@ -100,9 +111,9 @@ func (j *job) pipInstall(dir string) []string {
 	case python == "":
 		return []string{systemPython(), "-m", "pip", "install"}
 	case j.ownProgram(deps.Python, "pip", dir) == "": // uv makes environments without pip
-		return []string{"uv", "pip", "install", "--python", operand(dir, python)}
+		return []string{"uv", "pip", "install", "--python", Operand(dir, python)}
 	}
-	return []string{operand(dir, python), "-m", "pip", "install"}
+	return []string{Operand(dir, python), "-m", "pip", "install"}
 }
 
 func systemPython() string {
@@ -114,7 +125,7 @@ func systemPython() string {
 
 // missingProgram installs the project's dependencies when one of them provides the program.
 func (j *job) missingProgram() *Fix {
-	name := j.capture("command")
+	name := cmp.Or(group(`(?:venv/bin|node_modules/\.bin)/([^/]+)$`, cmp.Or(j.capture("command"), j.capture("path"))), j.capture("command"))
 	if strings.Contains(name, "/") || name == "" {
 		return j.lineEnds() // a script whose #! line ends in CR is "not found" too
 	}

@@ -44,15 +44,6 @@ func (j *job) nodeImport() *Fix {
 		because(f.path, "it imports %s, and the only such file is %s", old, corrected)
 }
 
-// nodeName corrects an undefined name, unless it is that of a built-in module which was never imported.
-func (j *job) nodeName() *Fix {
-	const modules = "assert crypto events fs http https net os path readline stream test url util zlib"
-	if slices.Contains(strings.Fields(modules), j.capture("name")) {
-		return nil
-	}
-	return j.didYouMean()
-}
-
 // ImportLine finds the import that a failure's captures report, as Node names only its file. It is 0 if there is none.
 func ImportLine(name string, content []byte, captures rules.Captures) int {
 	f := newFile(name, string(content))

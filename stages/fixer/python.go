@@ -41,6 +41,12 @@ func (j *job) settleName(f *pythonFile, name, hint string, line int) *Fix {
 	if len(uses) == 0 || slices.Contains(visible, name) {
 		return nil
 	}
+	// Python before 3.12 does not say that self has the name.
+	if scopes := f.scopesOf(name, line); len(scopes) > 2 && scopes[len(scopes)-2].Kind == syntax.Class && slices.Contains(visible, "self") {
+		if own, _ := f.attributes(f.tree.Text(scopes[len(scopes)-2])); slices.Contains(own, name) && f.importOf(name, false) == nil {
+			hint = "self." + name
+		}
+	}
 	right := correct(name, hint, visible)
 	if f.importOf(name, right.name != "" && !right.doubtful) != nil {
 		return j.pythonImports(f, name)

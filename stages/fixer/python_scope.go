@@ -33,7 +33,7 @@ func (f *pythonFile) bound(scope *syntax.Node) []string {
 		if defines || n.Kind == syntax.Parameter || n.Kind == syntax.Name && n.Has(syntax.Store) {
 			names = append(names, f.tree.Text(n))
 		}
-		return !defines
+		return !defines && n.Kind != syntax.AugAssign // which reads its target first
 	})
 	return names
 }
@@ -71,9 +71,12 @@ func (f *pythonFile) visible(name string, line int) []string {
 
 // bindsAnywhere reports whether some scope of the file binds a name.
 func (f *pythonFile) bindsAnywhere(name string) bool {
-	return f.tree.Root.Contains(func(n *syntax.Node) bool {
-		return (n.Kind == syntax.Parameter || n.Kind == syntax.Name && n.Has(syntax.Store)) && f.tree.Text(n) == name
+	found := false
+	f.tree.Root.Walk(func(n *syntax.Node) bool {
+		found = found || (n.Kind == syntax.Parameter || n.Kind == syntax.Name && n.Has(syntax.Store)) && f.tree.Text(n) == name
+		return n.Kind != syntax.AugAssign
 	})
+	return found
 }
 
 // bindings lists the names that any scope of the file binds.
@@ -157,7 +160,7 @@ func (f *pythonFile) attributes(class string) (names, bases []string) {
 			if n.Kind == syntax.Attribute && n.Has(syntax.Store) && slices.Contains([]string{"self", "cls"}, f.tree.Path(n.First)) {
 				names = append(names, f.tree.Text(n))
 			}
-			return true
+			return n.Kind != syntax.AugAssign
 		})
 		return false
 	})

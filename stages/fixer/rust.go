@@ -1,6 +1,7 @@
 package fixer
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -12,6 +13,9 @@ import (
 const mechanicalHelp = "similar|to be mutable|binding mutable|consider (?:mutably )?borrowing|consider dereferencing|" +
 	"removing the borrow|add `[;,]`|missing `[;,]`|adding a `[;,]`|`;` here|remove this semicolon|to invoke the macro|" +
 	"using a conversion method|#\\[derive|use parentheses to call|path separator|the available field"
+
+// standardRustModules are no crates to add, whatever rustc says of a path that starts with one.
+const standardRustModules = "char cmp collections convert env error fmt fs io iter mem net ops path process ptr slice str sync thread"
 
 // placeholder matches what rustc leaves for a person to fill in.
 const placeholder = `/\*|todo!|REASON|<[a-z]+>|\.\.\.`
@@ -31,20 +35,20 @@ func (j *job) rustcHelp() *Fix {
 	if f == nil {
 		return nil
 	}
-	suggestions := j.rustSuggestions(f)
-	chosen := slices.DeleteFunc(slices.Clone(suggestions), func(s suggestion) bool { return s.imports == "" })
-	if len(chosen) > 0 {
-		// An item of exactly this name beats a similar name.
-		chosen = j.likeliestImports(chosen)
-	} else {
+	suggestions := j.rustSuggestions(f, j.Failure.LineNumber, j.following())
+	chosen := j.likeliestImports(suggestions)
+	// An item of exactly this name beats a similar name.
+	if !slices.ContainsFunc(suggestions, func(s suggestion) bool { return s.imports != "" }) {
 		chosen = slices.DeleteFunc(slices.Clone(suggestions), func(s suggestion) bool {
 			return len(suggestions) > 1 && !re(mechanicalHelp).MatchString(s.help)
 		})
 	}
 	switch crate := j.capture("crate"); {
+	case len(chosen) == 1 && chosen[0].imports != "":
+		return j.rustImports(chosen[0])
 	case len(chosen) == 1:
 		return j.follow(chosen[0])
-	case len(suggestions) == 0 && crate != "" && !j.isLocalName(crate, j.homeDir()):
+	case len(suggestions) == 0 && crate != "" && !slices.Contains(strings.Fields(standardRustModules), crate) && !j.isLocalName(crate, j.homeDir()):
 		return j.addImported(deps.Rust, crate)
 	case len(suggestions) == 0 && strings.Contains(j.Failure.Cause, "cannot find "):
 		return j.didYouMean()
@@ -52,7 +56,7 @@ func (j *job) rustcHelp() *Fix {
 	return nil
 }
 
-// likeliestImports drops re-exports of one item, and then keeps what the crate's other files import.
+// likeliestImports picks the suggestions that import. It drops re-exports of one item, and then keeps what the crate's other files import.
 func (j *job) likeliestImports(offered []suggestion) []suggestion {
 	offers := func(item string) bool {
 		return slices.ContainsFunc(offered, func(s suggestion) bool { return s.imports == item })
@@ -60,7 +64,7 @@ func (j *job) likeliestImports(offered []suggestion) []suggestion {
 	kept := slices.DeleteFunc(slices.Clone(offered), func(s suggestion) bool {
 		root, rest, _ := strings.Cut(s.imports, "::")
 		item := rest[strings.LastIndex(rest, ":")+1:]
-		return (root == "core" || root == "alloc") && offers("std::"+rest) ||
+		return s.imports == "" || (root == "core" || root == "alloc") && offers("std::"+rest) ||
 			root == "crate" && slices.ContainsFunc(offered, func(o suggestion) bool { return j.reimports(o.imports, item, s.imports) })
 	})
 	if len(kept) > 1 {
@@ -75,13 +79,32 @@ func (j *job) reimports(standard, item, local string) bool {
 		len(j.search(func(name string) bool { return re(`(?:^|/)(?:lib|main)\.rs$`).MatchString(name) }, "use "+standard+";")) > 0
 }
 
-func (j *job) follow(s suggestion) *Fix {
-	if s.imports != "" {
-		if line := s.file.lineAt(s.edits[0].from); strings.Contains(s.file.line(line), "use "+s.imports+";") {
+// rustImports adds an import, and with it the others that rustc would put in the same place.
+func (j *job) rustImports(own suggestion) *Fix {
+	f, at := own.file, own.edits[0].from
+	texts := map[string]string{own.imports: own.edits[0].text}
+	lines := strings.Split(j.outputText(), "\n")
+	for i := 1; i < len(lines); i++ {
+		place := re(`^\s*--> (.+?):(\d+):\d+`).FindStringSubmatch(lines[i])
+		if place == nil || !strings.HasPrefix(lines[i-1], "error") || j.locate(place[1]) != f {
+			continue
+		}
+		if other := j.likeliestImports(j.rustSuggestions(f, number(place[2]), lines[i-1:])); len(other) == 1 && other[0].file == f && other[0].edits[0].from == at {
+			texts[other[0].imports] = other[0].edits[0].text
+		}
+	}
+	var edits []edit
+	items := slices.Sorted(maps.Keys(texts))
+	for _, item := range items {
+		if strings.Contains(f.line(f.lineAt(at)), "use "+item+";") {
 			return nil
 		}
-		return s.file.patch(s.edits, "Add `use %s;`.", s.imports).because(s.file.path, "line %d is the line that rustc shows", j.Failure.LineNumber)
+		edits = append(edits, insert(at, texts[item]))
 	}
+	return f.patch(edits, "Add `use %s;`.", strings.Join(items, ";` and `use ")).because(f.path, "line %d is the line that rustc shows", j.Failure.LineNumber)
+}
+
+func (j *job) follow(s suggestion) *Fix {
 	first := s.edits[0]
 	if strings.Contains(s.help, "similar") && len(s.edits) == 1 {
 		// rustc offers names that are only loosely alike, so judge them like any other hint.
@@ -121,15 +144,16 @@ func parseRow(text string) (snippetRow, bool) {
 	return snippetRow{number(found[1]), found[2], strings.TrimRight(found[3], " ")}, true
 }
 
-// rustSuggestions reads the help of the failure's diagnostic. It finds none if the file has changed since.
-func (j *job) rustSuggestions(f *file) []suggestion {
+// rustSuggestions reads the help of the diagnostic that opens some output, and is about a line of f.
+// It finds none if the file has changed since.
+func (j *job) rustSuggestions(f *file, line int, output []string) []suggestion {
 	var suggestions []suggestion
 	var rows []snippetRow // of the snippet so far
 	help, target, primary := "", f, true
-	for i, text := range append(j.following(), "") {
+	for i, text := range append(slices.Clip(output), "") {
 		row, isRow := parseRow(text)
 		if isRow && (row.line > 0 || row.text != "") {
-			if primary && row.line == j.Failure.LineNumber && !strings.Contains(row.text, "...") && !f.shows(row) {
+			if primary && row.line == line && !strings.Contains(row.text, "...") && !f.shows(row) {
 				return nil
 			}
 			if rows = append(rows, row); primary {

@@ -17,6 +17,9 @@ func (f *file) isScript() bool {
 // executable sets the executable bit of a script that lacks it.
 func (j *job) executable() *Fix {
 	f := j.locate(j.capture("script"))
+	if j.capture("script") == "" && re(`subprocess\.py|\bexec[lv]`).MatchString(textOf(j.Failure.Excerpt)) {
+		f = j.locate(j.capture("path")) // Python says the same of a file that it may not start and one that it may not read
+	}
 	if f == nil || !f.isScript() || runtime.GOOS == "windows" {
 		return nil
 	}
@@ -31,7 +34,7 @@ func (j *job) executable() *Fix {
 		fix.Explanation += " Make it executable too."
 		return fix
 	}
-	return command(".", []string{"chmod", "+x", operand(".", f.path)}, "Run %s, and commit the new mode.").
+	return command(".", []string{"chmod", "+x", Operand(".", f.path)}, "Run %s, and commit the new mode.").
 		because(f.path, "it is a script, and its mode is %v", info.Mode())
 }
 

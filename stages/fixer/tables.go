@@ -32,6 +32,7 @@ var (
 	goTypes         = sync.OnceValue(func() table { return readTable("go-types") })
 	javaTypes       = sync.OnceValue(func() table { return readTable("java-types") })
 	javaPackages    = sync.OnceValue(func() table { return readTable("java-packages") })
+	nodeMembers     = sync.OnceValue(func() table { return readTable("node-members") })
 	nodePrograms    = sync.OnceValue(func() table { return readTable("node-programs") })
 	pythonFromNames = sync.OnceValue(func() table { return readTable("python-from") })
 	pythonModules   = sync.OnceValue(func() table { return readTable("python-modules") })

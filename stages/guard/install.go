@@ -15,6 +15,8 @@ import (
 type Install struct {
 	// Downloads says that the command's purpose is to fetch packages.
 	Downloads bool
+	// Installs says that it also puts them where restoring files does not remove them.
+	Installs bool
 	// Undeclared lists the packages it names that the project does not declare.
 	Undeclared []string
 	// OutsideEnvironment says that it installs somewhere other than the project's own environment.
@@ -48,6 +50,8 @@ func (g Guard) install(c call, facts rules.CommandFacts, dir string) Install {
 	m := managers[c.program]
 	adds := slices.Contains(m.adds, facts.Sub)
 	install := Install{Downloads: adds || slices.Contains(m.fetches, facts.Sub)}
+	// Go and Cargo fill only their caches, until they are told to install a program.
+	install.Installs = install.Downloads && facts.Sub != "lock" && (facts.Sub == "install" || m.ecosystem == deps.Python || m.ecosystem == deps.Node)
 	if !adds {
 		return install
 	}

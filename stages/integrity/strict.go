@@ -23,6 +23,10 @@ func (c *comparison) changedChecks() {
 			values = append(values, a.words...)
 		}
 		lostValues, _ := difference(was.values, values, func(value string) string { return value })
+		// The message of a repaired t.Fatal is no longer a value, and is still there.
+		lostValues = slices.DeleteFunc(lostValues, func(value string) bool {
+			return len(added) > len(gone) && c.old.words[value] > 0 && c.current.words[value] == c.old.words[value]
+		})
 		changed := slices.ContainsFunc(gone, func(a assertion) bool {
 			return !a.hollow && !slices.ContainsFunc(added, func(b assertion) bool { return c.respells(a, b) })
 		})

@@ -3,10 +3,12 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"os/signal"
 	"slices"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,4 +45,17 @@ func sentByTerminal(received os.Signal) bool {
 	defer terminal.Close()
 	foreground, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP)
 	return err == nil && foreground == syscall.Getpgrp()
+}
+
+// ReaderLeft reports whether a write failed because nothing reads the pipe any more.
+func ReaderLeft(err error) bool { return errors.Is(err, syscall.EPIPE) }
+
+// EndAsInterrupted ends this process by SIGINT if that came from the terminal. A shell stops its loop or
+// script for a command that Ctrl-C killed, and goes on after one that exited 130.
+func EndAsInterrupted() {
+	if sentByTerminal(syscall.SIGINT) {
+		signal.Reset(syscall.SIGINT)
+		_ = syscall.Kill(os.Getpid(), syscall.SIGINT)
+		time.Sleep(stopGrace) // another thread may get the signal
+	}
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"os/exec"
 	"strconv"
@@ -24,3 +25,12 @@ func forwarded() []os.Signal { return []os.Signal{os.Interrupt, syscall.SIGTERM}
 
 // sentByTerminal is true for Ctrl-C, which the console gives to every process attached to it.
 func sentByTerminal(received os.Signal) bool { return received == os.Interrupt }
+
+// ReaderLeft reports whether a write failed because nothing reads the pipe any more.
+func ReaderLeft(err error) bool {
+	const errorNoData = syscall.Errno(232)
+	return errors.Is(err, syscall.ERROR_BROKEN_PIPE) || errors.Is(err, errorNoData)
+}
+
+// EndAsInterrupted does nothing, as a process on Windows has only a status.
+func EndAsInterrupted() {}

@@ -2,6 +2,7 @@ package proc
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -29,7 +30,7 @@ func record(c Command, foreground bool, run func(Command) (pipeline.Execution, e
 	}
 	c.Stdout, c.Stderr = stdout, stderr
 	execution, err := run(c)
-	execution.OutputClosed = stdout.closed || stderr.closed
+	execution.OutputError = cmp.Or(stdout.err, stderr.err)
 	kept.add(stdout.partial)
 	if stderr != stdout && len(stderr.partial) > 0 {
 		if len(stdout.partial) > 0 {
@@ -45,8 +46,9 @@ type tee struct {
 	spool   *spool
 	shown   io.Writer
 	partial []byte
-
-	foreground, closed bool
+	// err is why shown has stopped taking output.
+	err        error
+	foreground bool
 }
 
 func (t *tee) Write(p []byte) (int, error) {
@@ -59,12 +61,11 @@ func (t *tee) Write(p []byte) (int, error) {
 		t.partial = t.partial[:0]
 	}
 	t.partial = append(t.partial, p[end:]...)
-	if t.shown == nil || t.closed {
+	if t.shown == nil || t.err != nil {
 		return len(p), nil
 	}
-	_, err := t.shown.Write(p)
-	if t.closed = err != nil; t.foreground {
-		return len(p), err
+	if _, t.err = t.shown.Write(p); t.foreground {
+		return len(p), t.err
 	}
 	return len(p), nil
 }

@@ -126,7 +126,7 @@ func (s *Session) deriveProof(ctx context.Context, st *pipeline.State, f *pipeli
 			s.unreproduced = slices.DeleteFunc(slices.Clone(s.run.Failures), func(f *pipeline.Failure) bool { return s.round.origins[f] != nil })
 			return false, nil
 		}
-		if tried = append(tried, text); seen.tally != (rules.Tally{}) || seen.timedOut() != nil {
+		if tried = append(tried, "`"+text+"`"); seen.tally != (rules.Tally{}) || seen.timedOut() != nil {
 			break // the tests ran, and another way to start them would show the same
 		}
 	}

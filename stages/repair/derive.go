@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"os/exec"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
 	"exitzero/stages/deps"
+	"exitzero/stages/fixer"
 	"exitzero/stages/proc"
 )
 
@@ -22,7 +24,10 @@ func (s *Session) reporters(f *pipeline.Failure) []*rules.Tool {
 // provers lists the tools whose commands may prove a fix. A test runner that built the same project and
 // signs the log's end comes first: a build alone would pass while the user's tests still fail.
 func (s *Session) provers(f *pipeline.Failure) []*rules.Tool {
-	own, end := s.reporters(f), s.LogEnd.text()
+	own, end := s.reporters(f), s.Piped.end()
+	if len(own) == 0 { // such as a script's failure under make
+		return slices.DeleteFunc(slices.Clone(s.Editor.Rules.Tools()), func(tool *rules.Tool) bool { return !tool.Reported("", end) })
+	}
 	runners := slices.DeleteFunc(slices.Clone(s.Editor.Rules.Tools()), func(tool *rules.Tool) bool {
 		return !tool.TestRunner || slices.Contains(own, tool) ||
 			!slices.ContainsFunc(own, func(builder *rules.Tool) bool { return slices.Equal(builder.Markers, tool.Markers) }) || !tool.Reported("", end)
@@ -48,7 +53,10 @@ func (s *Session) derive(f *pipeline.Failure) []proc.Command {
 			continue
 		}
 		for _, template := range tool.Validate {
-			if judged := s.guard.Check(template, dir); judged.Decision.Verdict == rules.Allow && s.installed(judged.Argv[0], dir) {
+			if strings.Contains(template, namedFiles) {
+				template = strings.ReplaceAll(template, namedFiles, s.reportedFiles(f.Tool, dir))
+			}
+			if judged := s.guard.Check(template, dir); judged.Decision.Verdict == rules.Allow && s.canRun(judged.Argv, dir) {
 				commands = append(commands, proc.Command{Argv: judged.Argv, Dir: s.Editor.Abs(dir), Timeout: s.Timeout})
 			}
 		}
@@ -71,7 +79,45 @@ func (s *Session) markedFolder(f *pipeline.Failure, markers []string) (dir strin
 	return s.Dir, len(markers) == 0
 }
 
-func (s *Session) installed(program, dir string) bool {
+// namedFiles in a template keeps a formatter's proof, and so its later fixes, to the files that failed.
+const namedFiles = "{files}"
+
+// reportedFiles gives, as operands, the project's files in which a tool's failures lie or that their fixes
+// name. Unless those are sure to be all that the log names, it gives the whole folder.
+func (s *Session) reportedFiles(tool, dir string) string {
+	logged := s.logged()
+	if len(logged) == 0 || len(logged) >= MaxFollowed {
+		return "."
+	}
+	var operands []string
+	for _, f := range slices.Concat(s.run.Failures, logged) {
+		if f.Tool != tool {
+			continue
+		}
+		if !s.Editor.Exists(f.FilePath) || f.FilePath == "" {
+			return "."
+		}
+		operands = append(operands, fixer.Operand(dir, f.FilePath))
+		if p := (&proposal{fix: fixOf(&f.Diagnosis), failure: f}); p.command != "" {
+			s.examineCommand(p)
+			for _, target := range p.targets {
+				operands = append(operands, fixer.Operand(dir, target.Path))
+			}
+		}
+	}
+	slices.Sort(operands)
+	return cmp.Or(fixer.Quote(slices.Compact(operands)), ".")
+}
+
+// canRun reports whether a command's program is installed and, for make, whether its target exists.
+func (s *Session) canRun(argv []string, dir string) bool {
+	program := argv[0]
+	if program == "make" && len(argv) == 2 {
+		makefile, _ := s.Editor.ReadFile(path.Join(dir, "Makefile"))
+		if !regexp.MustCompile(`(?m)^(?:[^\s:=#]+ +)*` + regexp.QuoteMeta(argv[1]) + `(?: +[^\s:=#]+)* *:(?:[^=]|$)`).Match(makefile) {
+			return false
+		}
+	}
 	if strings.Contains(program, "/") && !path.IsAbs(program) {
 		program = s.Editor.Abs(path.Join(dir, program))
 	}

@@ -15,6 +15,9 @@ import (
 	"exitzero/stages/worktree"
 )
 
+// MaxFollowed is how many failures of a run Config.Scan gives.
+const MaxFollowed = 200
+
 // observation is what one run of the proof showed.
 type observation struct {
 	logs   []pipeline.Log
@@ -126,7 +129,11 @@ func (o *observation) withoutPrinted(faults []*fault) []*fault {
 			}
 		})
 	}
-	return slices.DeleteFunc(faults, func(f *fault) bool { return printed[strings.TrimSpace(f.Cause)] })
+	return slices.DeleteFunc(faults, func(f *fault) bool {
+		wasPrinted := printed[strings.TrimSpace(f.Cause)]
+		f.origin.introduced = wasPrinted && !o.clean() // it may have come with the others
+		return wasPrinted
+	})
 }
 
 func eachLine(logs []pipeline.Log, visit func(cleaned []byte)) error {

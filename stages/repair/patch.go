@@ -67,7 +67,7 @@ func (s *Session) write(ctx context.Context, c *change) (refusal *pipeline.Rejec
 
 func (s *Session) runCommand(ctx context.Context, c *change) (refusal *pipeline.Rejection, err error) {
 	snapshot := worktree.Snapshot{Command: c.command, Files: func() []string { return s.reach(ctx, c.proposal) }}
-	if c.judged.Downloads {
+	if c.judged.Installs {
 		snapshot.Lasting = lasting(c.command)
 	}
 	var log pipeline.Log

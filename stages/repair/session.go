@@ -29,8 +29,8 @@ type Config struct {
 	Timeout time.Duration
 	// Started is a moment before the failing output was made.
 	Started time.Time
-	// LogEnd has the end of a piped log, which may say what ran.
-	LogEnd *LogEnd
+	// Piped is what was kept of a piped log.
+	Piped *LogCopy
 
 	// Confirm asks the user whether to try a failure's fix.
 	Confirm func(context.Context, *pipeline.Failure) bool
@@ -60,6 +60,8 @@ type Session struct {
 	unproving map[*pipeline.Failure]bool
 	// unreproduced are the failures of a piped log that the derived proof does not show, and so cannot clear.
 	unreproduced []*pipeline.Failure
+	// logged are all the failures of a piped log, of which the flow takes only the first few.
+	logged func() []*pipeline.Failure
 	// erratic says that the proof has both failed and passed on one tree.
 	erratic bool
 	// first is the proof's result before any change, and newest its result on the tree as it is.
@@ -105,6 +107,12 @@ func NewSession(ctx context.Context, run *pipeline.Run, config Config) *Session 
 	}
 	s.consumedInput = !config.SeparateProof && slices.ContainsFunc(run.Logs, func(log pipeline.Log) bool {
 		return log.Exited != nil && log.Exited.ConsumedStdin
+	})
+	s.logged = sync.OnceValue(func() (failures []*pipeline.Failure) {
+		if log, whole := config.Piped.whole(); whole {
+			failures, _ = config.Scan(ctx, []pipeline.Log{log}) // it has been scanned once already
+		}
+		return failures
 	})
 	run.OnSettle(s.settle)
 	return s

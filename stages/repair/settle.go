@@ -54,7 +54,7 @@ func (s *Session) rollBack(keep int) error {
 		if s.interruptible.Err() != nil {
 			s.reject(c.proposal, "the run was interrupted", "")
 		}
-		if c.judged.Downloads && len(restored.Lasting) > 0 {
+		if c.judged.Installs && len(restored.Lasting) > 0 {
 			note(c.failure, "%s", lasting(c.command))
 		}
 	}
@@ -90,7 +90,7 @@ func (s *Session) markFixed() {
 			f.Outcome, f.Diagnosis.Verification = pipeline.Fixed, pipeline.Verified
 			f.Diagnosis.Evidence = append(f.Diagnosis.Evidence, proved)
 			if s.run.Proof == nil {
-				note(f, "The rerun was %s.", strings.Join(s.proof.Commands[0], " "))
+				note(f, "The rerun was `%s`.", strings.Join(s.proof.Commands[0], " "))
 			}
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages/diff"
 	"exitzero/stages/worktree"
 )
@@ -38,8 +39,9 @@ func (s *Session) Validate(ctx context.Context, st *pipeline.State) (pipeline.Re
 
 // prove judges the pending change. Unless it gives a refusal, the change is then one of those in force.
 func (s *Session) prove(ctx context.Context, c *change) (refusal *pipeline.Rejection, err error) {
-	// The gate's rule can be disabled, but such a change is never a fix.
-	if weak := weakenings(c.edits, false); len(weak) > 0 {
+	// The gate's rule can be disabled, but such a change is never a fix. Only the strict reading can
+	// compare a file that did not parse with its repair.
+	if weak := weakenings(c.edits, false); len(weak) > 0 && len(weakenings(c.edits, true)) > 0 {
 		return &pipeline.Rejection{Why: "it weakens the tests: " + strings.Join(weak, "; ")}, nil
 	}
 	provable := s.proof != nil && !s.unproving[c.failure]
@@ -123,8 +125,11 @@ func (s *Session) uncovered(c *change, target, f *fault) bool {
 		return true
 	}
 	before, now := words(lineOf(edit.Before.Content, target.LineNumber)), words(lineOf(edit.After.Content, f.LineNumber))
-	cured, found := words(target.Cause), false
-	for _, word := range words(f.Cause) {
+	if slices.Equal(before, now) { // the patch wrote only punctuation
+		return f.Pattern != nil && f.Pattern.Category != rules.SyntaxError
+	}
+	cured, found := words(message(target)), false
+	for _, word := range words(message(f)) {
 		switch {
 		case slices.Contains(cured, word) || !slices.Contains(now, word):
 		case slices.Contains(before, word):
@@ -135,6 +140,9 @@ func (s *Session) uncovered(c *change, target, f *fault) bool {
 	}
 	return found
 }
+
+// message is a fault's cause with the name that it is about, which javac gives on a later line.
+func message(f *fault) string { return f.Cause + " " + f.Captures["name"] }
 
 func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) })

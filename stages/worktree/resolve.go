@@ -30,6 +30,9 @@ type Mention struct {
 
 // Resolve finds the one file of the tree that a log means, even if the log comes from another machine.
 func (t *Tree) Resolve(ctx context.Context, m Mention) (string, bool) {
+	if found, ok := t.withSpaces(m); ok {
+		return found, true
+	}
 	name, absolute := portable(m.Path)
 	if absolute {
 		if found, ok := t.file(filepath.FromSlash(name)); ok {
@@ -53,6 +56,23 @@ func (t *Tree) Resolve(ctx context.Context, m Mention) (string, bool) {
 		found, ok = t.byName(ctx, name, absolute, m)
 	}
 	return found, ok && !t.isAnotherFile(name, found)
+}
+
+// withSpaces finds a file whose path the scanner cut at a space, by taking in the words before it.
+func (t *Tree) withSpaces(m Mention) (string, bool) {
+	const maxSpaces = 8
+	before, _, isCut := strings.Cut(m.Context, " "+m.Path)
+	words := strings.Split(before[strings.LastIndex(before, "\n")+1:], " ")
+	for i := max(0, len(words)-maxSpaces); isCut && i < len(words); i++ {
+		name := filepath.FromSlash(strings.TrimLeft(strings.Join(words[i:], " "), `"'([`) + " " + m.Path)
+		if !filepath.IsAbs(name) {
+			name = filepath.Join(m.Dir, name)
+		}
+		if found, ok := t.file(name); ok && words[i] != "" {
+			return found, true
+		}
+	}
+	return "", false
 }
 
 func isJVM(name string) bool {
