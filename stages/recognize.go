@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"exitzero/pipeline"
 	"exitzero/rules"
 	"exitzero/stages/fixer"
@@ -81,6 +83,9 @@ func (e *Env) recognizeFormatCheck(ctx context.Context, request fixer.Request) e
 	return nil
 }
 
+// longestQuote bounds the line that an explanation quotes, in columns.
+const longestQuote = 240
+
 // explain says what the log and the source alone show.
 func explain(f *pipeline.Failure) pipeline.Diagnosis {
 	cause := strings.TrimSpace(f.Cause)
@@ -104,6 +109,9 @@ func explain(f *pipeline.Failure) pipeline.Diagnosis {
 	if p := f.Pattern; p != nil {
 		d.Category, d.Confidence = p.Category, p.Confidence
 		d.PlainEnglish, d.FixExplanation = f.Captures.Expand(p.PlainEnglish), f.Captures.Expand(p.FixExplanation)
+		if namesNothing := d.PlainEnglish == (rules.Captures{}).Expand(p.PlainEnglish); namesNothing && cause != "" {
+			d.PlainEnglish += " The log says: " + ansi.Truncate(cause, longestQuote, "…")
+		}
 		if p.Category != rules.Unknown {
 			d.Verification = pipeline.Observed
 		}

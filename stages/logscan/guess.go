@@ -17,12 +17,23 @@ var explanations = sync.OnceValue(func() []rules.Pattern {
 // guessRule is a record of data/guesses.toml, which describes its fields.
 type guessRule struct {
 	rules.Pattern
-	Phrase, Message, Command, Job, Script *rules.Regexp
+	Phrase, Exit, Message, Command, Job, Script *rules.Regexp
 }
 
 var guesses = sync.OnceValue(func() []guessRule {
 	return decodeData[struct{ Guess []guessRule }](readData("guesses")).Guess
 })
+
+// explanationNamed finds the record that a signal names, which may be a guess.
+func explanationNamed(id string) *rules.Pattern {
+	if i := slices.IndexFunc(explanations(), func(e rules.Pattern) bool { return e.ID == id }); i >= 0 {
+		return &explanations()[i]
+	}
+	if i := slices.IndexFunc(guesses(), func(g guessRule) bool { return g.ID == id }); i >= 0 {
+		return &guesses()[i].Pattern
+	}
+	return nil
+}
 
 // guess explains a block by its form, its words or what its step ran. It returns nil if they say nothing.
 func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
@@ -31,8 +42,8 @@ func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
 	if form := b.signal.Explanation; (form == "" || form == "exception") && !d.isSilent(b) {
 		found = firstGuess(func(g *guessRule) *rules.Regexp { return g.Phrase }, d.wordsOf(b))
 	}
-	if i := slices.IndexFunc(explanations(), func(e rules.Pattern) bool { return e.ID == b.signal.Explanation }); i >= 0 && found == nil {
-		found = &explanations()[i]
+	if found == nil && b.signal.Explanation != "" {
+		found = explanationNamed(b.signal.Explanation)
 	}
 	// Loose words count only where a CI service vouches that the step failed.
 	if found == nil && b.step.status == failed && (b.step.framed || d.lines[b.step.start].opensStep || d.lines[b.head].annotated) {
@@ -55,11 +66,15 @@ func (d *document) guessFromStep(b *block, captures rules.Captures) *rules.Patte
 	captures["step"] = cmp.Or(append(commands, script...)...)
 	if d.isSilent(b) {
 		// Its variables' values are in the script, and are all there is to read.
-		words, captures["message"] = "", "`"+captures["step"]+"` gave no message"
+		words, captures["message"] = "", "`"+captures["step"]+"` gave no reason"
+	}
+	if d.lines[b.cause].annotated && b.step.scripted {
+		script = append(script, "::error") // something that it ran raised the error on purpose
 	}
 	message := func(g *guessRule) *rules.Regexp { return g.Message }
-	ending := d.join(max(b.step.start+1, b.step.echoEnd, b.step.end-closing), b.step.end)
+	ending := d.output(b.step, closing)
 	return cmp.Or(
+		firstGuess(func(g *guessRule) *rules.Regexp { return g.Exit }, d.output(b.step, 1)),
 		firstGuess(message, words),
 		firstGuess(func(g *guessRule) *rules.Regexp { return g.Command }, strings.Join(commands, "\n")),
 		firstGuess(func(g *guessRule) *rules.Regexp { return g.Phrase }, ending),

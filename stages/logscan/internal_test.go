@@ -62,7 +62,7 @@ func TestSignalsAreSound(t *testing.T) {
 		if !slices.Contains(roles[entry.table], s.Role) {
 			t.Errorf("%s: role %q is not one of %v", s.ID, s.Role, roles[entry.table])
 		}
-		if s.Explanation != "" && !slices.ContainsFunc(explanations(), func(e rules.Pattern) bool { return e.ID == s.Explanation }) {
+		if s.Explanation != "" && explanationNamed(s.Explanation) == nil {
 			t.Errorf("%s: there is no explanation %q", s.ID, s.Explanation)
 		}
 		for _, field := range reflect.ValueOf(*s).Fields() {
@@ -80,7 +80,7 @@ func TestSignalsAreSound(t *testing.T) {
 		}
 	}
 	for _, g := range guesses() {
-		matchesAll := slices.ContainsFunc([]*rules.Regexp{g.Phrase, g.Message, g.Command, g.Job, g.Script}, func(r *rules.Regexp) bool { return r.Matches("") })
+		matchesAll := slices.ContainsFunc([]*rules.Regexp{g.Phrase, g.Exit, g.Message, g.Command, g.Job, g.Script}, func(r *rules.Regexp) bool { return r.Matches("") })
 		if !slices.Contains(rules.Categories, g.Category) || g.Confidence != rules.Low || matchesAll {
 			t.Errorf("guess %s: %s, %s", g.ID, g.Category, g.Confidence)
 		}

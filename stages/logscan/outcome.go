@@ -10,13 +10,17 @@ import (
 
 // knownActions is data/actions.toml.
 type knownActions struct {
-	PostOnSuccess []string      `toml:"post_on_success"`
-	PostAlways    []string      `toml:"post_always"`
-	NoPost        []string      `toml:"no_post"`
-	PostSince     *rules.Regexp `toml:"post_since"`
-	PostAnyway    *rules.Regexp `toml:"post_anyway"`
-	GaveUp        *rules.Regexp `toml:"gave_up"`
-	Remark        *rules.Regexp
+	PostOnSuccess   []string      `toml:"post_on_success"`
+	PostAlways      []string      `toml:"post_always"`
+	NoPost          []string      `toml:"no_post"`
+	PostSince       *rules.Regexp `toml:"post_since"`
+	PostAnyway      *rules.Regexp `toml:"post_anyway"`
+	GaveUp          *rules.Regexp `toml:"gave_up"`
+	Onward          []string
+	ContainerFailed *rules.Regexp `toml:"container_failed"`
+	ContainerPassed *rules.Regexp `toml:"container_passed"`
+	Lenient         *rules.Regexp
+	Remark          *rules.Regexp
 }
 
 var loadActions = sync.OnceValue(func() *knownActions { return decodeData[knownActions](readData("actions")) })
@@ -29,7 +33,7 @@ const longestTail = 40
 func (d *document) settle(steps []*step, j job) {
 	posts := d.readPosts(steps, j)
 	followers, blamed := 0, anyFailed(steps)
-	resumed := false // a later step set up a tool, as no job does after a failure
+	resumed := false // a later step set up a tool or published, as no job does after a failure
 	for i, st := range slices.Backward(steps) {
 		lines := d.linesOf(st)
 		annotation, tail := lastAnnotation(lines)
@@ -46,18 +50,21 @@ func (d *document) settle(steps []*step, j job) {
 			final := annotation != nil && tail == 0 && !blamed && !st.cleanup
 			st.status = verdictOf(final && (posts.outcome == failed || followers == 0 && !isRemark(annotation)))
 		case annotation != nil:
-			workedOn := tail > longestTail && followers > 0 && (blamed || posts.outcome != failed && isRemark(annotation))
-			st.status = verdictOf(!workedOn)
+			anotherFailed := blamed && tail > longestTail && followers > 0
+			st.status = verdictOf(!anotherFailed && (posts.outcome == failed || !d.outlived(st, annotation, tail, followers)))
 		case d.gaveUp(st):
 			st.status = failed
-		case st.cleanup || followers > 0 || blamed || j.wound && !st.container:
+		case st.container && (followers == 0 || anyFailed(steps[i+1:]) && followers == 1):
+			st.status = d.judgeContainer(st, blamed)
+		case st.cleanup || followers > 0 || blamed || j.wound:
 			st.status = succeeded
 		}
 		if !st.cleanup && (st.framed || slices.ContainsFunc(lines, func(l line) bool { return !l.blank() && !l.muted })) {
 			followers++
 		}
 		name, _ := d.actionOf(st)
-		resumed = resumed || j.whole && j.wound && slices.Contains(loadActions().PostOnSuccess, name)
+		resumed = resumed || j.whole && j.wound && name != "" &&
+			(slices.Contains(loadActions().PostOnSuccess, name) || slices.Contains(loadActions().Onward, name))
 	}
 	if posts.outcome == failed && !anyFailed(steps) {
 		d.blameSilentAction(steps)
@@ -88,6 +95,46 @@ func lastAnnotation(lines []line) (annotation *line, tail int) {
 
 // isRemark reports whether an annotation looks like a tool's message that a problem matcher picked up.
 func isRemark(annotation *line) bool { return loadActions().Remark.Matches(annotation.text) }
+
+// outlived reports whether an action went on after its last annotation, which was then only a tool's remark. A
+// JavaScript action that fails adds an annotation of its own at the end; a container need not.
+func (d *document) outlived(st *step, annotation *line, tail, followers int) bool {
+	switch {
+	case tail == 0 || !isRemark(annotation):
+		return false
+	case st.container:
+		return tail > longestTail && followers > 0
+	}
+	finishedWell := func(l line) bool { return l.number > annotation.number && d.signalOn(&l, lineTable).is(passed) }
+	return followers > 0 || tail > longestTail || slices.ContainsFunc(d.linesOf(st), finishedWell)
+}
+
+// judgeContainer reads the last words of a Docker action that made no annotation.
+func (d *document) judgeContainer(st *step, blamed bool) status {
+	const lastWords = 3
+	known, ending := loadActions(), lowerASCII(d.output(st, lastWords))
+	switch {
+	case known.Lenient.Matches(d.join(st.start, st.echoEnd)) || known.ContainerPassed.Matches(ending):
+		return succeeded
+	case known.ContainerFailed.Matches(ending):
+		return failed
+	case blamed:
+		return succeeded
+	}
+	return untold
+}
+
+// output returns the last lines that a step printed, leaving out blank ones.
+func (d *document) output(st *step, count int) string {
+	var last []string
+	for i := st.end - 1; i >= st.start && len(last) < count; i-- {
+		if l := &d.lines[i]; !l.muted && !l.blank() && !l.opensStep {
+			last = append(last, l.text)
+		}
+	}
+	slices.Reverse(last)
+	return strings.Join(last, "\n")
+}
 
 // actionOf names the action that a step uses, in lower case, or returns "".
 func (d *document) actionOf(st *step) (name, version string) {
@@ -154,7 +201,7 @@ func (d *document) passedOnRetry(st *step, later []*step) bool {
 // gaveUp reports whether an action's output ends as that of one which failed with no annotation.
 func (d *document) gaveUp(st *step) bool {
 	name, _ := d.actionOf(st)
-	return name != "" && loadActions().GaveUp.Matches(d.join(max(st.echoEnd, st.end-longestTail), st.end))
+	return name != "" && loadActions().GaveUp.Matches(d.output(st, longestTail))
 }
 
 // blameSilentAction serves a job that failed with no mark on any step. Only an action can fail so, and the

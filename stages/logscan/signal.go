@@ -104,7 +104,7 @@ type signal struct {
 	More, Closing *rules.Regexp
 	// The block ends before Until or with Through. Given either, indentation does not matter.
 	Until, Through *rules.Regexp
-	// Confirm must match a line of the echo that opens a step.
+	// Confirm must match the echo that opens a step.
 	Confirm *rules.Regexp
 	// Cause lists the forms of the line that states the cause, best first.
 	Cause []*rules.Regexp

@@ -150,8 +150,9 @@ func (s *splitter) apply(mark *signal, i int) {
 // openStep starts a step at line i, and mutes the script and the settings that the service echoes there.
 // A group that a script opened may look the same, but echoes nothing.
 func (s *splitter) openStep(mark *signal, i int) {
-	echo := s.lines[i:s.echoEnd(mark, i)]
-	if len(echo) > 0 && !slices.ContainsFunc(echo, func(l line) bool { return mark.Confirm.Matches(l.text) }) {
+	end, interrupted := s.echoEnd(mark, i)
+	echo := s.lines[i:end]
+	if len(echo) > 0 && !mark.Confirm.Matches(s.join(i, end)) || interrupted && s.job.whole && s.current().scripted {
 		return
 	}
 	s.open(i)
@@ -181,18 +182,18 @@ func (s *splitter) closePart(mark *signal, i int) {
 	s.open(i + 1)
 }
 
-// echoEnd returns i if the service does not mark where the echo ends.
-func (s *splitter) echoEnd(mark *signal, i int) int {
+// echoEnd returns i if the service does not mark where the echo ends. Output interrupts only a script's own group.
+func (s *splitter) echoEnd(mark *signal, i int) (end int, interrupted bool) {
 	for end := i + 1; mark.Through != nil && end < len(s.lines); end++ {
 		l := &s.lines[end]
 		if l.afterGap || l.annotated || mark.Until.Matches(l.text) {
-			break
+			return i, !l.afterGap
 		}
 		if mark.Through.Matches(l.text) {
-			return end + 1
+			return end + 1, false
 		}
 	}
-	return i
+	return i, false
 }
 
 // muteQuotedScript handles a script of several lines that the service echoes first and quotes again at line i.
