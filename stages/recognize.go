@@ -55,6 +55,9 @@ func (e *Env) recognize(ctx context.Context, st *pipeline.State, _ pipeline.NoSe
 		if d.Evidence = append(d.Evidence, fix.Evidence...); len(fix.Evidence) > 0 {
 			d.Verification = pipeline.Supported
 		}
+		if d.Category == rules.DependencyError && fix.Misspelling != "" && !fix.Doubtful {
+			d.PlainEnglish = fix.Misspelling // the pattern's text blames an install
+		}
 		if fix.Doubtful && d.Confidence == rules.High {
 			d.Confidence = rules.Medium
 		}

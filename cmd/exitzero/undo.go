@@ -43,7 +43,11 @@ func (a *app) undo(ctx context.Context) error {
 		env.Say("Recovering from a run that was interrupted.")
 	}
 	for _, name := range restored.Files {
-		env.Say("restored %s", name)
+		if env.Tree.Exists(name) {
+			env.Say("restored %s", name)
+		} else {
+			env.Say("removed %s, which the fix made", name)
+		}
 	}
 	for _, lasting := range restored.Lasting {
 		env.Say("%s", lasting)

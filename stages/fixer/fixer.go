@@ -33,6 +33,8 @@ type Request struct {
 type Fix struct {
 	Patch, Command, Dir string
 	Explanation         string
+	// Misspelling says what is wrong when the fix corrects a name.
+	Misspelling string
 	// Evidence is empty when no file of the project bears the fix out.
 	Evidence []pipeline.Evidence
 	// Doubtful marks the tool's own suggestion where it may change what the code means.

@@ -171,9 +171,13 @@ func (f *file) respell(offsets []int, wrong string, right correction) *Fix {
 		edits = append(edits, edit{offset, offset + len(wrong), right.name})
 	}
 	line := f.lineAt(offsets[0])
-	return f.patch(edits, "Write %s in place of %s.", right.name, wrong).
-		because(f.path, "line %d has %s, and %s %s", line, wrong, right.why, right.name).
-		doubtedIf(right.doubtful || f.outnumbers(offsets, wrong, right.name))
+	isParticiple := strings.HasSuffix(wrong, "ed") && (wrong == right.name+"d" || wrong == right.name+"ed") // reversed gives what reverse does not
+	fix := f.patch(edits, "Write %s in place of %s.", right.name, wrong)
+	if fix != nil {
+		fix.Misspelling = wrong + " does not exist, and looks like a misspelling of " + right.name + "."
+	}
+	return fix.because(f.path, "line %d has %s, and %s %s", line, wrong, right.why, right.name).
+		doubtedIf(right.doubtful || isParticiple || f.outnumbers(offsets, wrong, right.name))
 }
 
 // outnumbers reports whether the file keeps using the wrong name and has the right one just once.

@@ -21,6 +21,10 @@ func (s *Session) proofCommands(f *pipeline.Failure) [][]string {
 	return commands
 }
 
+func (s *Session) proofNames(commands [][]string) []string {
+	return proofNames(slices.Concat(commands, s.started()), s.Editor.Rules.Tools())
+}
+
 func (s *Session) canValidate(f *pipeline.Failure) bool {
 	return !s.unproving[f] && (s.proof != nil || len(s.derive(f)) > 0)
 }
@@ -56,7 +60,7 @@ func (s *Session) takeTurn(ctx context.Context, st *pipeline.State, permitted bo
 func (s *Session) rerunIsHarmless() bool {
 	return s.Editor.Rules.Decide(rules.GateKind, rules.GateFacts{
 		Fix: "patch", Confidence: string(rules.High), Evidence: string(pipeline.Supported), CanValidate: true,
-		ProofNames: proofNames(s.proof.Commands, s.Editor.Rules.Tools()), ConsumedInput: s.consumedInput,
+		ProofNames: s.proofNames(s.proof.Commands), ConsumedInput: s.consumedInput,
 	}).Verdict == rules.Allow
 }
 
@@ -124,6 +128,7 @@ func (s *Session) deriveProof(ctx context.Context, st *pipeline.State, f *pipeli
 			s.proof, s.first, s.newest = proof, seen, seen
 			s.bindRound()
 			s.unreproduced = slices.DeleteFunc(slices.Clone(s.run.Failures), func(f *pipeline.Failure) bool { return s.round.origins[f] != nil })
+			s.leftOut = s.firstLeftOut(seen)
 			return false, nil
 		}
 		if tried = append(tried, "`"+text+"`"); seen.tally != (rules.Tally{}) || seen.timedOut() != nil {
@@ -134,6 +139,17 @@ func (s *Session) deriveProof(ctx context.Context, st *pipeline.State, f *pipeli
 		s.cannotProve(f, "The failure did not happen again with "+strings.Join(tried, " or ")+".")
 	}
 	return false, nil
+}
+
+// firstLeftOut finds a sure failure of a piped log from a tool that a run of the proof says nothing of.
+func (s *Session) firstLeftOut(seen *observation) *pipeline.Failure {
+	for _, f := range s.logged() {
+		sameTool := func(other *fault) bool { return other.Tool == f.Tool }
+		if f.Pattern != nil && f.Pattern.Confidence == rules.High && seen.locate(f) == nil && !slices.ContainsFunc(seen.faults, sameTool) {
+			return f
+		}
+	}
+	return nil
 }
 
 func (s *Session) cannotProve(f *pipeline.Failure, why string) {

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -101,6 +102,27 @@ func proofNames(commands [][]string, tools []*rules.Tool) []string {
 		names[i] = strings.ToLower(name)
 	}
 	return names
+}
+
+var (
+	failedTarget = shape(`^g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?([\w-]+)\] `)
+	scriptHeader = shape(`^> (?:\S+@\S* )?[\w:-]+(?: \S+)?$|^yarn run v`)
+)
+
+// startedByProof lists what a log shows its command to have started: the targets that make failed in, and
+// the text of package.json's scripts. "make" and "npm run ship" do not say that they deploy.
+func startedByProof(logs []pipeline.Log) (commands [][]string) {
+	afterHeader := false
+	_ = eachLine(logs, func(line []byte) { // it has been read once already
+		isEcho := bytes.HasPrefix(line, []byte("> ")) || bytes.HasPrefix(line, []byte("$ "))
+		if found := failedTarget().FindSubmatch(line); found != nil {
+			commands = append(commands, []string{string(found[1])})
+		} else if afterHeader && isEcho {
+			commands = append(commands, []string{string(line[2:])})
+		}
+		afterHeader = scriptHeader().Match(line)
+	})
+	return commands
 }
 
 func startsTests(words []string, tools []*rules.Tool) bool {

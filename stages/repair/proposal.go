@@ -122,8 +122,7 @@ func (s *Session) facts(ctx context.Context, p *proposal, attempt int) rules.Gat
 		facts.Paths = append(facts.Paths, target.Path)
 	}
 	p.describe(&facts)
-	commands := s.proofCommands(f)
-	facts.CanValidate, facts.ProofNames, facts.ConsumedInput = s.canValidate(f), proofNames(commands, s.Editor.Rules.Tools()), s.consumedInput
+	facts.CanValidate, facts.ProofNames, facts.ConsumedInput = s.canValidate(f), s.proofNames(s.proofCommands(f)), s.consumedInput
 	return facts
 }
 

@@ -50,6 +50,8 @@ type Session struct {
 	// interruptible ends when the user interrupts the run.
 	interruptible context.Context
 	consumedInput bool
+	// started is what the wrapped command's output shows it to have started.
+	started func() [][]string
 
 	turn *worktree.Turn
 	// stuck says that a restore has failed, after which nothing more is tried.
@@ -60,6 +62,8 @@ type Session struct {
 	unproving map[*pipeline.Failure]bool
 	// unreproduced are the failures of a piped log that the derived proof does not show, and so cannot clear.
 	unreproduced []*pipeline.Failure
+	// leftOut is another such failure, from beyond those that the flow took.
+	leftOut *pipeline.Failure
 	// logged are all the failures of a piped log, of which the flow takes only the first few.
 	logged func() []*pipeline.Failure
 	// erratic says that the proof has both failed and passed on one tree.
@@ -105,9 +109,9 @@ func NewSession(ctx context.Context, run *pipeline.Run, config Config) *Session 
 		Config: config, run: run, interruptible: ctx, proof: run.Proof, guard: guard.Guard{Rules: config.Editor.Rules, Tree: config.Editor.Tree},
 		unproving: map[*pipeline.Failure]bool{}, refused: map[attemptKey]*pipeline.Failure{},
 	}
-	s.consumedInput = !config.SeparateProof && slices.ContainsFunc(run.Logs, func(log pipeline.Log) bool {
-		return log.Exited != nil && log.Exited.ConsumedStdin
-	})
+	wrapped := slices.DeleteFunc(slices.Clone(run.Logs), func(log pipeline.Log) bool { return config.SeparateProof || log.Exited == nil })
+	s.consumedInput = slices.ContainsFunc(wrapped, func(log pipeline.Log) bool { return log.Exited.ConsumedStdin })
+	s.started = sync.OnceValue(func() [][]string { return startedByProof(wrapped) })
 	s.logged = sync.OnceValue(func() (failures []*pipeline.Failure) {
 		if log, whole := config.Piped.whole(); whole {
 			failures, _ = config.Scan(ctx, []pipeline.Log{log}) // it has been scanned once already

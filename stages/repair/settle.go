@@ -92,6 +92,9 @@ func (s *Session) markFixed() {
 			if s.run.Proof == nil {
 				note(f, "The rerun was `%s`.", strings.Join(s.proof.Commands[0], " "))
 			}
+			if s.leftOut != nil && len(s.unreproduced) == 0 {
+				note(f, "It does not cover the failure on line %d of the log: %s", s.leftOut.LogLine, s.leftOut.Cause)
+			}
 		}
 	}
 }

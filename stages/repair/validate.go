@@ -70,7 +70,7 @@ func (s *Session) prove(ctx context.Context, c *change) (refusal *pipeline.Rejec
 		return nil, nil
 	}
 	s.keep(c, pipeline.Fixed)
-	if s.run.Progress = false; len(s.unreproduced) == 0 {
+	if s.run.Progress = false; len(s.unreproduced) == 0 && s.leftOut == nil {
 		s.run.ExitCode = 0
 	}
 	return nil, nil
