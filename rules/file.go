@@ -78,7 +78,7 @@ func (f *file) check(lowerIDs func() []string) error {
 	}
 	c.unknownKeys()
 	for _, id := range f.Disable {
-		if known := lowerIDs(); !slices.Contains(known, id) {
+		if known := lowerIDs(); !c.full() && !slices.Contains(known, id) {
 			hint, _, _ := strings.Cut(Suggest(id, known), "; use one of")
 			c.report(place{key: "disable"}, 0, fmt.Errorf("no lower rule has the id %q (see \"exitzero rules list\")%s", id, hint))
 		}
@@ -104,9 +104,12 @@ type fileCheck struct {
 	problems []error
 }
 
+// full says that there are problems enough to show; placing each one searches the file.
+func (c *fileCheck) full() bool { return len(c.problems) >= 50 }
+
 // report places an error at a key's value, offset characters in; a negative offset means the key itself.
 func (c *fileCheck) report(at place, offset int, err error) {
-	if err != nil {
+	if err != nil && !c.full() {
 		line, column := c.places.find(at, offset)
 		c.problems = append(c.problems, Problem{c.origin.File, line, column, err.Error()})
 	}
@@ -120,7 +123,7 @@ func (c *fileCheck) unknownKeys() {
 	for _, key := range c.unknown {
 		table, name := strings.Join(key[:len(key)-1], "."), key[len(key)-1]
 		record, known := tables[table]
-		if !known || c.seen[key.String()+"="] {
+		if !known || c.full() || c.seen[key.String()+"="] {
 			continue
 		}
 		c.seen[key.String()+"="] = true

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 )
 
 // Verdict is a rule's answer.
@@ -100,12 +101,33 @@ func (r *Rule) prepare() test {
 		if r.Origin.Layer == BuiltIn {
 			r.test = compileLazily(r.When)
 		} else if condition, err := r.check(); err == nil {
-			r.test = condition.Holds
+			r.test = withinDeadline(condition.Holds)
 		} else {
 			r.test = func(any) (bool, error) { return false, err }
 		}
 	})
 	return r.test
+}
+
+// ruleDeadline ends the wait for a cloned repository's rule: expr bounds neither nested loops nor growing text.
+const ruleDeadline = 2 * time.Second
+
+func withinDeadline(evaluate test) test {
+	return func(facts any) (bool, error) {
+		var holds bool
+		done := make(chan error, 1)
+		go func() {
+			var err error
+			holds, err = evaluate(facts)
+			done <- err
+		}()
+		select {
+		case err := <-done:
+			return holds, err
+		case <-time.After(ruleDeadline):
+			return false, fmt.Errorf("it took over %v", ruleDeadline)
+		}
+	}
 }
 
 // Decision is the result of judging some facts.

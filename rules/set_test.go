@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"testing/synctest"
 
 	"exitzero/stages/testkit"
 
@@ -122,6 +123,18 @@ func FuzzRulesFile(f *testing.F) {
 		}
 		if err != nil && !strings.HasPrefix(err.Error(), "r.toml:") {
 			t.Errorf("an error without a position: %v", err)
+		}
+	})
+}
+
+func TestASlowRuleDenies(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		release := make(chan struct{})
+		defer close(release)
+		rule := &Rule{ID: "slow", Then: "allow"}
+		rule.once.Do(func() { rule.test = withinDeadline(func(any) (bool, error) { <-release; return true, nil }) })
+		if got := Judge([]*Rule{rule}, GateFacts{}, false); got.Verdict != Deny || !strings.Contains(got.Why, "took over 2s") {
+			t.Errorf("got %+v", got)
 		}
 	})
 }

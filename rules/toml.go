@@ -7,23 +7,33 @@ import (
 	"github.com/BurntSushi/toml"
 )
 
-// maxNesting bounds the parts of a TOML key and the brackets around it. The decoder's memory grows with its square.
-const maxNesting = 32
+// The decoder copies the whole path of a key for each key under it, so memory grows with the square of these.
+const (
+	maxNesting  = 32 // the parts of a key and the brackets around it
+	maxKeyBytes = 1000
+)
 
 // DecodeTOML is toml.Decode for a file that anyone may have written.
 func DecodeTOML(text string, value any) (toml.MetaData, error) {
-	if at := tooDeep(text); at >= 0 {
+	if at := pastLimit(text); at >= 0 {
 		position := toml.Position{Line: 1 + strings.Count(text[:at], "\n"), Col: at - strings.LastIndexByte(text[:at], '\n')}
-		return toml.MetaData{}, toml.ParseError{Position: position, Message: fmt.Sprintf("keys and lists nest more than %d deep", maxNesting)}
+		message := fmt.Sprintf("keys and lists may nest %d deep, and a key may have %d bytes", maxNesting, maxKeyBytes)
+		return toml.MetaData{}, toml.ParseError{Position: position, Message: message}
 	}
 	return toml.Decode(text, value)
 }
 
-// tooDeep returns the offset at which the text passes maxNesting, or -1.
-func tooDeep(text string) int {
+// pastLimit returns the offset at which the text passes a limit, or -1.
+func pastLimit(text string) int {
 	depth, inside := 0, []int{0} // the depth just inside each open bracket
+	keyStart, inValue := 0, false
 	for i := 0; i < len(text); i++ {
+		if (text[i] == '=' || text[i] == ']' && !inValue) && i-keyStart > maxKeyBytes {
+			return i
+		}
 		switch text[i] {
+		case '=':
+			inValue = true
 		case '#':
 			comment, _, _ := strings.Cut(text[i:], "\n")
 			i += len(comment) - 1
@@ -37,7 +47,7 @@ func tooDeep(text string) int {
 		case ']', '}':
 			inside = inside[:max(len(inside)-1, 1)]
 		case ',', '\n':
-			depth = inside[len(inside)-1]
+			depth, keyStart, inValue = inside[len(inside)-1], i, len(inside) > 1
 		}
 		if depth > maxNesting {
 			return i
