@@ -84,7 +84,7 @@ func TestCommandsThatActOnTheWorld(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		s := &Session{Config: Config{Editor: &worktree.Editor{Rules: set}}, proof: ProofOf(command, nil)}
+		s := &Session{started: func() [][]string { return nil }, Config: Config{Editor: &worktree.Editor{Rules: set}}, proof: ProofOf(command, nil)}
 		if got := !s.rerunIsHarmless(); got != want {
 			t.Errorf("%s: got %t from %q", text, got, proofNames(s.proof.Commands, set.Tools()))
 		}
