@@ -2,7 +2,7 @@
 version: 1
 steps:
   - read # --file, stdin, or the command after --
-  - repeat: 5 # again, on the newest output, while fixes make progress
+  - repeat: 10 # again, on the newest output, while fixes make progress
     steps:
       - {stage: slice, with: {max_failures: 5}}
       - normalize # fingerprint; merge repeats

@@ -10,7 +10,7 @@ steps:
   - rehash
   - receipt
   - blockers # ends the flow if the policy passed or is broken
-  - repeat: 5
+  - repeat: 10
     steps:
       - {stage: slice, with: {max_failures: 5}}
       - {stage: normalize, with: {max_failures: 20}}

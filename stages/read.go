@@ -25,9 +25,21 @@ func (e *Env) read(ctx context.Context, st *pipeline.State, _ pipeline.NoSetting
 		}
 		return pipeline.Done("the command exited %d", st.ExitCode), nil
 	}
-	logs, err := e.inputLogs(st.Cell != nil)
-	if err != nil {
-		return pipeline.Result{}, err
+	// The start of a pipe tells its kind, and a silent one must not outlast a signal.
+	var logs []pipeline.Log
+	opened := make(chan error, 1)
+	go func() {
+		var err error
+		logs, err = e.inputLogs(st.Cell != nil)
+		opened <- err
+	}()
+	select {
+	case <-ctx.Done():
+		return pipeline.Result{}, ctx.Err()
+	case err := <-opened:
+		if err != nil {
+			return pipeline.Result{}, err
+		}
 	}
 	st.Logs = logs
 	return pipeline.Done("%s", render.Count(len(logs), "log")), e.prepareProof(st)

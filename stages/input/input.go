@@ -121,12 +121,19 @@ func unreadable(name string, err error) error {
 func logsOf(path string, named bool, stdin func() (io.Reader, error)) ([]pipeline.Log, error) {
 	if path == Stdin {
 		reader, err := stdin()
-		return []pipeline.Log{{Name: Stdin, Open: func() (io.ReadCloser, error) { return openStream(reader) }}}, err
+		if err != nil {
+			return nil, err
+		}
+		return streamLogs(Stdin, reader)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		pipe, err := os.Open(path) // it stays open for the rest of the run
+		if err != nil {
+			return nil, unreadable(path, err)
+		}
+		return streamLogs(path, pipe)
 	}
 	log := pipeline.Log{Name: path, Open: func() (io.ReadCloser, error) { return os.Open(path) }}
-	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
-		return []pipeline.Log{log}, nil // a pipe can be read only once
-	}
 	start, err := startOf(log)
 	switch {
 	case err != nil:
@@ -161,12 +168,17 @@ func packing(start []byte) string {
 	return ""
 }
 
-func openStream(r io.Reader) (io.ReadCloser, error) {
+// streamLogs serves what can be read only once.
+func streamLogs(name string, r io.Reader) ([]pipeline.Log, error) {
 	stream := bufio.NewReader(r)
-	if start, _ := stream.Peek(4); packing(start) != "" { // a read error comes again
-		return nil, fmt.Errorf("it is packed with %s; unpack it first, or name a zip with --file", packing(start))
+	start, err := stream.Peek(startSize)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return nil, unreadable(name, err)
 	}
-	return io.NopCloser(stream), nil
+	if packing(start) != "" {
+		return nil, unreadable(name, fmt.Errorf("it is packed with %s; unpack it first, or name a zip with --file", packing(start)))
+	}
+	return classify(pipeline.Log{Name: name, Open: func() (io.ReadCloser, error) { return io.NopCloser(stream), nil }}, start, true)
 }
 
 const startSize = 2048

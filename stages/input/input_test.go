@@ -2,11 +2,15 @@ package input
 
 import (
 	"archive/zip"
+	"bytes"
+	"compress/gzip"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 
 	"exitzero/stages/testkit"
 )
@@ -100,7 +104,21 @@ func TestAPackedLogIsNoPass(t *testing.T) {
 	if _, err := Logs([]string{"b.*"}, nil); err == nil || !strings.Contains(err.Error(), "packed with zstd") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := openStream(strings.NewReader("PK\x03\x04")); err == nil {
+	if _, err := streamLogs(Stdin, strings.NewReader("PK\x03\x04")); err == nil {
 		t.Error("a piped zip was taken for a log")
+	}
+}
+
+func TestAReportIsKnownHoweverItIsSaved(t *testing.T) {
+	const report = `<testsuite><testcase name="total"><failure>1 is not 2</failure></testcase></testsuite>`
+	var zipped bytes.Buffer
+	w := gzip.NewWriter(&zipped)
+	_, _ = w.Write([]byte(report))
+	_ = w.Close()
+	wide, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(report)
+	for name, saved := range map[string]string{"gzip": zipped.String(), "UTF-16": wide, "BOM": "\ufeff\r\n" + report} {
+		if logs, err := streamLogs(Stdin, strings.NewReader(saved)); err != nil || len(logs) != 1 || logs[0].Case != "total" {
+			t.Errorf("%s: got %v, %v", name, logs, err)
+		}
 	}
 }

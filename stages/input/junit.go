@@ -15,6 +15,7 @@ import (
 	"golang.org/x/text/transform"
 
 	"exitzero/pipeline"
+	"exitzero/stages/logscan"
 )
 
 const (
@@ -37,17 +38,19 @@ func allowedInXML(r rune) rune {
 }
 
 // newDecoder reads a report as its byte-order mark says, else as UTF-8, whatever it declares.
-func newDecoder(r io.Reader) *xml.Decoder {
-	decoder := xml.NewDecoder(transform.NewReader(r, transform.Chain(unicode.BOMOverride(unicode.UTF8.NewDecoder()), runes.Map(allowedInXML))))
+func newDecoder(r io.Reader) (*xml.Decoder, error) {
+	r, err := logscan.Decoded(r)
+	text := transform.NewReader(io.LimitReader(r, maxReportSize), transform.Chain(unicode.UTF8BOM.NewDecoder(), runes.Map(allowedInXML)))
+	decoder := xml.NewDecoder(text)
 	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
-	return decoder
+	return decoder, err
 }
 
 func isJUnit(start []byte) bool {
-	if !bytes.Contains(start[:min(len(start), 64)], []byte("<")) {
+	decoder, err := newDecoder(bytes.NewReader(start))
+	if err != nil {
 		return false
 	}
-	decoder := newDecoder(bytes.NewReader(start))
 	for {
 		switch token, _ := decoder.Token(); t := token.(type) {
 		case nil:
@@ -69,7 +72,10 @@ func junitLogs(report pipeline.Log) ([]pipeline.Log, error) {
 		return nil, unreadable(report.Name, err)
 	}
 	defer file.Close()
-	decoder := newDecoder(io.LimitReader(file, maxReportSize))
+	decoder, err := newDecoder(file)
+	if err != nil {
+		return nil, unreadable(report.Name, err)
+	}
 	var logs []pipeline.Log
 	test := ""
 	for len(logs) < maxFailedCases {

@@ -40,7 +40,13 @@ type pager struct {
 	done    bool
 }
 
-// open undoes gzip and UTF-16.
+// Decoded undoes gzip and UTF-16.
+func Decoded(r io.Reader) (io.Reader, error) {
+	p := &pager{source: r}
+	err := p.open()
+	return p.source, err
+}
+
 func (p *pager) open() error {
 	source := bufio.NewReader(p.source)
 	if startsWith(source, "\x1f\x8b") {
