@@ -31,7 +31,8 @@ func (ollamaDialect) encode(c call) (string, any) {
 	}
 	body := map[string]any{
 		"model": c.model, "messages": c.wireMessages(true), "stream": false, "truncate": false, "shift": false,
-		"options": map[string]any{"num_ctx": window, "num_predict": ollamaReplyTokens, "temperature": temperature},
+		// The usual penalty on repeats works against quoting a line of code.
+		"options": map[string]any{"num_ctx": window, "num_predict": ollamaReplyTokens, "temperature": temperature, "repeat_penalty": 1},
 	}
 	if !c.lacks.has(thinkingControl) {
 		body["think"] = false

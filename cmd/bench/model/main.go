@@ -20,25 +20,33 @@ import (
 	"exitzero/stages/proc"
 )
 
+type options struct {
+	program, match, keep string
+	attempts             int
+}
+
 func main() {
-	program := flag.String("exitzero", "", "the `program` to measure (default: build this checkout)")
-	match := flag.String("match", "", "run only the projects whose names hold this `text`")
-	keep := flag.String("keep", "", "a `folder` in which to keep each project's report and trace")
+	var o options
+	flag.IntVar(&o.attempts, "attempts", 3, "the most fixes to try for each project, from 1 to 3")
+	flag.StringVar(&o.program, "exitzero", "", "the `program` to measure (default: build this checkout)")
+	flag.StringVar(&o.match, "match", "", "run only the projects whose names hold this `text`")
+	flag.StringVar(&o.keep, "keep", "", "a `folder` in which to keep each project's report and trace")
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, os.Stdout, *program, *match, *keep)
+	err := run(ctx, os.Stdout, o)
 	if stop(); err != nil {
 		fmt.Fprintln(os.Stderr, "model:", err)
 		os.Exit(1)
 	}
 }
 
-func run(ctx context.Context, out io.Writer, program, match, keep string) error {
+func run(ctx context.Context, out io.Writer, o options) error {
 	scratch, err := os.MkdirTemp("", "exitzero-bench-")
 	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(scratch)
+	program := o.program
 	if program == "" {
 		program, err = build(ctx, scratch)
 	}
@@ -50,13 +58,13 @@ func run(ctx context.Context, out io.Writer, program, match, keep string) error 
 	}
 	total := tally{verdicts: map[verdict]int{}, models: map[string]bool{}}
 	for _, p := range projects() {
-		if !strings.Contains(p.name, match) {
+		if !strings.Contains(p.name, o.match) {
 			continue
 		}
 		started := time.Now()
-		result, err := p.try(ctx, program, filepath.Join(scratch, p.name))
-		if err == nil && keep != "" {
-			err = result.save(keep, p.name)
+		result, err := p.try(ctx, program, filepath.Join(scratch, p.name), max(o.attempts, 1))
+		if err == nil && o.keep != "" {
+			err = result.save(o.keep, p.name)
 		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)

@@ -30,14 +30,20 @@ import (
 //go:embed projects/*.txtar
 var archives embed.FS
 
-// patchesOnly keeps --yes from running a model's commands on the user's machine.
-const patchesOnly = `version = 1
+// benchmarkRules keeps --yes from running a model's commands on the user's machine, and limits its attempts.
+const benchmarkRules = `version = 1
 
 [[gate]]
 id = "benchmark-patches-only"
 when = 'fix == "command" or len(adds_calls) > 0'
 then = "deny"
 why = "The benchmark's bugs need no command, process or connection."
+
+[[model]]
+id = "benchmark-attempts"
+when = 'attempt > %d'
+then = "none"
+why = "The model has had its attempts."
 `
 
 type project struct {
@@ -86,9 +92,9 @@ func (r *result) save(dir, name string) error {
 }
 
 // try has exitzero work on a fresh copy, and then checks its claim without its help.
-func (p project) try(ctx context.Context, program, scratch string) (result, error) {
+func (p project) try(ctx context.Context, program, scratch string, attempts int) (result, error) {
 	dir, rules := filepath.Join(scratch, "project"), filepath.Join(scratch, "rules.toml")
-	if err := errors.Join(txtar.Write(&txtar.Archive{Files: p.files}, dir), os.WriteFile(rules, []byte(patchesOnly), 0o644)); err != nil {
+	if err := errors.Join(txtar.Write(&txtar.Archive{Files: p.files}, dir), os.WriteFile(rules, fmt.Appendf(nil, benchmarkRules, attempts), 0o644)); err != nil {
 		return result{}, err
 	}
 	if passes, output := p.passes(ctx, dir); passes {

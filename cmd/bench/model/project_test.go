@@ -33,7 +33,7 @@ func TestTheRightEditFixesAProject(t *testing.T) {
 			server := llmtest.Start(t.Cleanup, llmtest.Say(answer))
 			t.Setenv("EXITZERO_LLM_BACKEND", "openai")
 			t.Setenv("EXITZERO_LLM_BASE_URL", server.URL)
-			r, err := p.try(t.Context(), program, t.TempDir())
+			r, err := p.try(t.Context(), program, t.TempDir(), 1)
 			if err != nil || r.verdict != fixed || r.Calls != 1 || r.PromptTokens != 100 || r.Model != "scripted" {
 				t.Errorf("%s with %+v, %v:\n%s", r.verdict, r.Usage, err, &r.report)
 			}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"exitzero/stages/llm/tools"
 )
 
 // edit is a search and replace, which small models write far more reliably than a diff.
@@ -34,6 +36,9 @@ func (e edit) apply(content string) (string, error) {
 	if len(matches) == 1 {
 		start, end := matches[0], matches[0]+len(search)
 		text := strings.Join(reindented(replace, search, lines[start:end]), cmp.Or(lineEnd(lines[start]), lineEnd(lines[0]), "\n"))
+		if len(search) == 1 && rewritesFunction(replace, search[0]) {
+			end = start + functionLength(lines[start:])
+		}
 		if len(replace) > 0 {
 			text += lineEnd(lines[end-1])
 		}
@@ -53,6 +58,37 @@ func (e edit) apply(content string) (string, error) {
 		return "", fmt.Errorf("there is no text %.120q: copy it exactly from the file", e.search)
 	}
 	return "", fmt.Errorf("the text %.120q is in more than one place: add a line that tells them apart", e.search)
+}
+
+// rewritesFunction reports whether the new lines are all of the function of which the model quoted only the first line.
+func rewritesFunction(replace []string, first string) bool {
+	name := tools.DefinedName(first)
+	if len(replace) < 2 || name == "" || name != tools.DefinedName(replace[0]) {
+		return false
+	}
+	last := replace[len(replace)-1]
+	if strings.HasSuffix(strings.TrimSpace(first), "{") {
+		text := strings.Join(replace, "")
+		return strings.Count(text, "{") == strings.Count(text, "}")
+	}
+	return strings.HasSuffix(strings.TrimSpace(first), ":") && margin(last) == margin(replace[1]) && strings.HasPrefix(strings.TrimSpace(last), "return ")
+}
+
+// functionLength counts a function's first line, its indented body and its closing brace.
+func functionLength(lines []string) int {
+	length := 1
+	for i, line := range lines[1:] {
+		switch text := strings.TrimSpace(line); {
+		case text == "":
+		case indent(line) > indent(lines[0]):
+			length = i + 2
+		case text[0] == '}':
+			return i + 2
+		default:
+			return length
+		}
+	}
+	return length
 }
 
 const byteOrderMark = "\ufeff"

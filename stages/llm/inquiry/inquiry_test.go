@@ -248,7 +248,8 @@ func TestASmallPromptShrinksToo(t *testing.T) {
 
 func TestASecretOfTheSourceIsMaskedInTheLog(t *testing.T) {
 	f := failureAt("db.py", 3)
-	f.Cause = "refused: hunter2-learnt"
+	f.Cause = "refused: hunter2-learnt hunter2-logged"
+	f.Excerpt = []pipeline.Line{{Number: 1, Text: "API_TOKEN=hunter2-logged"}}
 	source := "DB_PASSWORD = (\n    'hunter2-learnt'\n)\n"
 	if _, requests, _ := run(t, inquire(t, map[string]string{"db.py": source}, f), "", answerWith(nil)); !strings.Contains(requests[0].Text(), "refused: [MASKED]") {
 		t.Error(requests[0].Text())
@@ -305,6 +306,10 @@ func TestEdits(t *testing.T) {
 		{"\ufeffa = 1\r\nb = 2", "a = 1\nb = 2", "a = 3\nb = 4", "\ufeffa = 3\r\nb = 4"},
 		{"a = 1\r\nb = 2\nc = 3\r\n", "b = 2", "b = 4", "a = 1\r\nb = 4\nc = 3\r\n"},
 		{"if x {\n\tbreak\n}\n", "if x { break }", "if x { continue }", "if x { continue }\n"},
+		{source + "\nx = 1\n", "def f(x):", "def f(x):\n    return x", "def f(x):\n    return x\n\nx = 1\n"},
+		{source, "def f(x):", "def f(x):\n    if y:\n        return 0", strings.Replace(source, "\n", "\n    if y:\n        return 0\n", 1)},
+		{"func f() {\n\ta()\n\n\tb()\n}\nvar x\n", "func f() {", "func f() {\n\tc()\n}", "func f() {\n\tc()\n}\nvar x\n"},
+		{"func f() {\n\ta()\n}\n", "func f() {", "func f() {\n\tif x {\n\t}", "func f() {\n\tif x {\n\t}\n\ta()\n}\n"},
 		{source, "return", "yield", ""},
 		{source, "", "x", ""},
 	} {

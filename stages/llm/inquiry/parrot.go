@@ -24,8 +24,13 @@ func (q *Inquiry) parrots(patch string) bool {
 	if !q.brief.assertionFailed() {
 		return false
 	}
-	test := q.brief.places[0]
-	asserted := valuesIn(test.file.Excerpt(test.line-1, test.line).Text)
+	var checks string
+	for _, p := range q.brief.places {
+		if p.inTest {
+			checks += p.file.Excerpt(p.line-1, p.line).Text + "\n"
+		}
+	}
+	asserted := valuesIn(checks)
 	files, _ := diff.Parse(patch) // patchOf has read it
 	for _, file := range files {
 		before, _ := q.project.Tree.ReadFile(file.From) // a new file has no content

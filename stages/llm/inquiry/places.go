@@ -22,7 +22,7 @@ const (
 	maxUnderTest   = 4
 	// maxBodyLines is how far a function is read in search of what it calls.
 	maxBodyLines = 40
-	// learntBytes is how much of a file is searched for secrets that the log may print without their names.
+	// learntBytes is how much of a text is searched for secrets that stand elsewhere without their names.
 	learntBytes = 32 << 10
 )
 
@@ -53,6 +53,9 @@ func gather(ctx context.Context, project tools.Project, failure *pipeline.Failur
 	}
 	for _, rejected := range failure.Rejected {
 		g.addPatched(ctx, rejected.PatchDiff)
+	}
+	for _, line := range failure.Excerpt {
+		mask.Learn(line.Text[:min(len(line.Text), learntBytes)])
 	}
 	b := brief{failure: failure, places: g.places}
 	var paths []string

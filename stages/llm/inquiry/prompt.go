@@ -9,6 +9,8 @@ import (
 
 	"exitzero/pipeline"
 	"exitzero/rules"
+	"exitzero/stages/diff"
+	"exitzero/stages/integrity"
 	"exitzero/stages/llm/tools"
 	"exitzero/stages/mask"
 )
@@ -50,7 +52,11 @@ type brief struct {
 
 // assertionFailed reports whether a test found the wrong value, and the code that gave it is shown.
 func (b brief) assertionFailed() bool {
-	return b.failure.Diagnosis.Category == rules.TestFailure && len(b.places) > 0 && b.places[0].inTest &&
+	failed := b.failure.Diagnosis.Category == rules.TestFailure
+	if rejected := b.failure.Rejected; len(rejected) > 0 { // the category is now the model's, so go by where it saw the fault
+		failed = !slices.ContainsFunc(diff.Paths(rejected[0].PatchDiff), integrity.IsTest)
+	}
+	return failed && len(b.places) > 0 && b.places[0].inTest &&
 		slices.ContainsFunc(b.places, func(p place) bool { return p.underTest })
 }
 
@@ -94,9 +100,6 @@ func (b brief) question() string {
 	}
 	if len(b.files) > 0 {
 		question.WriteString("You have seen no source yet. If the cause is in the code, use a tool to read it before you edit.\n")
-	}
-	if b.assertionFailed() {
-		return question.String() + "Which line of that code is faulty, and what should it be?"
 	}
 	return question.String() + "What exactly is wrong, and what should it be?"
 }

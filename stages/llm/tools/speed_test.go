@@ -61,7 +61,7 @@ func BenchmarkSearch(b *testing.B) {
 	b.Run("later search", tool("search_codebase", func() Project { return listed }))
 	b.Run("first find_symbol", tool("find_symbol", fresh))
 	b.Run("finding a source", timed(func(b *testing.B) {
-		if _, ok := fresh().Tree.Resolve(b.Context(), worktree.Mention{Path: "/ci/build/last.py", Line: 1, Symbol: "needle"}); !ok {
+		if _, ok := fresh().Tree.Resolve(b.Context(), worktree.Mention{Path: "/ci/build/z/last.py", Line: 1, Symbol: "needle"}); !ok {
 			b.Fatal("not found")
 		}
 	}))
