@@ -145,9 +145,9 @@ func linesAround(log pipeline.Log, f *pipeline.Failure, maxBytes int64) []pipeli
 	if log.Open != nil {
 		if content, err := log.Open(); err == nil {
 			defer content.Close()
-			_ = logscan.Lines(io.LimitReader(content, maxBytes), func(number int, text []byte) { // what was read before an error still serves
-				isNew := len(lines) == 0 || lines[len(lines)-1].Number != number
-				if isNew && number >= f.LogLine-outputReach && number <= f.LogLine+outputReach {
+			// What was read before an error still serves.
+			_ = logscan.LinesBetween(io.LimitReader(content, maxBytes), f.LogLine-outputReach, f.LogLine+outputReach, func(number int, text []byte) {
+				if len(lines) == 0 || lines[len(lines)-1].Number != number {
 					lines = append(lines, pipeline.Line{Number: number, Text: string(text[:min(len(text), outputLineBytes)])})
 				}
 			})

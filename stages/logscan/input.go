@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"sync"
 
 	"golang.org/x/text/encoding/unicode"
@@ -156,14 +157,23 @@ func (p *pager) lines() int {
 // Lines calls visit with each cleaned line of a log. The text is valid only during the call, and a line
 // of over 32 KB arrives in pieces that share its number.
 func Lines(r io.Reader, visit func(number int, cleaned []byte)) error {
+	return LinesBetween(r, 1, math.MaxInt, visit)
+}
+
+// LinesBetween is Lines for a range of line numbers. It cleans little outside the range.
+func LinesBetween(r io.Reader, first, last int, visit func(number int, cleaned []byte)) error {
 	var clean cleaner
 	return (&pager{source: r}).each(context.Background(), func(p *page) {
+		defer recycle(p)
+		if p.offset > 0 && p.firstLine+pageLines < first || p.firstLine > last { // the first page may name the log's prefixes
+			return
+		}
 		number := p.firstLine
 		for raw := range bytes.Lines(p.data) {
-			text, _ := clean.line(raw)
-			visit(number, text)
+			if text, _ := clean.line(raw); number >= first && number <= last {
+				visit(number, text)
+			}
 			number++
 		}
-		recycle(p)
 	})
 }

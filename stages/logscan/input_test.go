@@ -5,6 +5,7 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -202,5 +203,19 @@ func TestAReportedCaseIsOneBlock(t *testing.T) {
 	got := scanWith(t, strings.NewReader(log), logscan.Options{Failed: true, Case: "test_sum", MaxFailures: 1}).Failures
 	if len(got) != 1 || got[0].Test != "test_sum" || got[0].LineNumber != 4 || got[0].Pattern.Category != rules.TestFailure {
 		t.Errorf("got%s", summarize(got))
+	}
+}
+
+func TestLinesBetweenGivesOnlyItsRange(t *testing.T) {
+	var log strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&log, "\x1b[32mline %d\x1b[0m\n", i+1)
+	}
+	var got []string
+	err := logscan.LinesBetween(strings.NewReader(log.String()), 10_240, 10_242, func(number int, text []byte) {
+		got = append(got, fmt.Sprint(number, ":", string(text)))
+	})
+	if want := "10240:line 10240,10241:line 10241,10242:line 10242"; err != nil || strings.Join(got, ",") != want {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

@@ -109,7 +109,7 @@ func newSurvey(library *Library, limits budget) *survey {
 	}
 }
 
-// admit takes the next page, and drops the least interesting one if there are too many.
+// admit takes the next page, and drops the least interesting one if it has no interest or there are too many.
 func (s *survey) admit(p *page) {
 	interest := s.rate(p)
 	p.interest, s.spill = max(interest, s.spill), min(interest*neighbourShare, patternInterest)
@@ -121,7 +121,8 @@ func (s *survey) admit(p *page) {
 		return
 	}
 	s.kept = append(s.kept, s.recent[0])
-	if s.recent = slices.Delete(s.recent, 0, 1); len(s.kept) <= s.best {
+	dull := s.recent[0].interest == 0 && s.recent[0].offset > 0
+	if s.recent = slices.Delete(s.recent, 0, 1); len(s.kept) <= s.best && !dull {
 		return
 	}
 	dropped := slices.MinFunc(s.kept, func(a, b *page) int {
