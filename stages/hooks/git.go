@@ -66,12 +66,17 @@ func (h gitHook) read() (s script, ours, intact bool, err error) {
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Mode()&fs.ModeSymlink != 0 {
 		return s, false, false, nil
 	}
-	content, err := readSmall(h.file)
+	content, err := readHook(h.file)
 	if err != nil || !bytes.Contains(content, []byte("\n"+marker)) {
 		return s, false, false, err
 	}
 	s, intact = parseScript(h.slot, string(content))
 	return s, true, intact, nil
+}
+
+// readHook follows a link, as git does, and may leave the root.
+func readHook(file string) ([]byte, error) {
+	return fileset.ReadSelected(fileset.Tree(filepath.Dir(file)), filepath.Base(file))
 }
 
 // install adds the policy's gate to the hook, and returns the hook's text and what became of other files.
@@ -90,7 +95,7 @@ func (h gitHook) install(policy string) (text string, notes []string, err error)
 	if foreign {
 		keptFile = h.file
 	}
-	kept, _ := readSmall(keptFile) // usually there is none
+	kept, _ := readHook(keptFile) // usually there is none
 	s.shell = shellFor(string(kept))
 	// Nothing moves until the new hook is on disk, so that a full disk costs nobody theirs.
 	pending := h.file + ".exitzero-new"

@@ -3,9 +3,7 @@ package hooks
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"path"
@@ -21,10 +19,7 @@ import (
 // ManifestPath is the record of the installed hooks, by which the harness lint notices a change to one.
 const ManifestPath = ".exitzero/hooks.json"
 
-const (
-	manifestVersion = 1
-	maxFileSize     = 64 << 20 // a hook may be a compiled program
-)
+const manifestVersion = 1
 
 type manifest struct {
 	// Entries has the digest of our entry in a file that holds other settings too, and Files that of a whole file.
@@ -38,9 +33,9 @@ type manifest struct {
 
 func readManifest(root string) (*manifest, error) {
 	m := &manifest{Entries: map[string]string{}, Files: map[string]string{}, SharedHooks: map[pipeline.Slot]string{}}
-	content, err := readInRoot(root, ManifestPath)
+	content, err := fileset.Read(fileset.Tree(root), ManifestPath)
 	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	case fileset.IsMissing(err):
 		return m, nil
 	case err != nil:
 		return nil, err
@@ -79,8 +74,8 @@ func Drift(root string) (drifted, inputs []string, err error) {
 	}
 	inputs = []string{ManifestPath}
 	for _, name := range slices.Concat(slices.Sorted(maps.Keys(m.Files)), slices.Sorted(maps.Keys(m.Entries))) {
-		content, err := readInRoot(root, name)
-		if errors.Is(err, fs.ErrNotExist) {
+		content, err := fileset.Read(fileset.Tree(root), name)
+		if fileset.IsMissing(err) {
 			drifted = append(drifted, name)
 			continue
 		} else if err != nil {
@@ -160,19 +155,4 @@ func entryDigest(entry []byte) string {
 		}
 	}
 	return fileset.Digest(ascii)
-}
-
-func readInRoot(root, name string) ([]byte, error) {
-	file, err := fileset.Safe(root, name)
-	if err != nil {
-		return nil, err
-	}
-	return readSmall(file)
-}
-
-func readSmall(file string) ([]byte, error) {
-	if info, err := os.Stat(file); err == nil && (!info.Mode().IsRegular() || info.Size() > maxFileSize) {
-		return nil, fmt.Errorf("%s is not a regular file of at most %d MiB", file, maxFileSize>>20)
-	}
-	return os.ReadFile(file)
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -46,12 +45,8 @@ func (a Adapter) owns(entry object) bool {
 // editSettings replaces our stop hook with an entry, or removes it if that is nil. It returns the new
 // content, and whether the hook was there.
 func (a Adapter) editSettings(root string, entry object) (content []byte, found bool, err error) {
-	file, err := fileset.Safe(root, a.Settings)
-	if err != nil {
-		return nil, false, err
-	}
-	old, err := readSmall(file)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+	old, err := fileset.Read(fileset.Tree(root), a.Settings)
+	if err != nil && !fileset.IsMissing(err) {
 		return nil, false, err
 	}
 	settings, found, err := a.merge(withoutBOM(old), entry)
@@ -65,6 +60,7 @@ func (a Adapter) editSettings(root string, entry object) (content []byte, found 
 		return old, false, nil
 	}
 	if len(settings) == 0 || a.Name == cursor && len(settings) == 1 && settings[0].key == "version" {
+		file := filepath.Join(root, a.Settings)
 		err := os.Remove(file)
 		_ = os.Remove(filepath.Dir(file)) // only if nothing else is in it
 		return nil, found, err

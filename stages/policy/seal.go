@@ -26,6 +26,7 @@ func (g *Gate) Seal(problems ...error) *pipeline.Receipt {
 	if g.broken != nil {
 		r.Findings = append(r.Findings, errorFinding(g.broken))
 	}
+	g.pointOutUnstaged(r.Findings)
 	if err := g.request.HookInputError; err != nil {
 		r.Findings = append(r.Findings, receipt.Problem(receipt.BadHookInput, "", 0, "%v", err))
 	}

@@ -64,3 +64,19 @@ func (g *Gate) compareWithIndex(unstaged []string) {
 			"%s would see changes that are not staged (%s); %s", firstFew(ids), firstFew(paths), remedy))
 	}
 }
+
+// pointOutUnstaged explains a finding that the user, who looks at the work tree, may be unable to see.
+func (g *Gate) pointOutUnstaged(findings []pipeline.Finding) {
+	index, staged := g.project.Source.(*fileset.Index)
+	if !staged || len(findings) == 0 {
+		return
+	}
+	unstaged := index.Unstaged()
+	for i, finding := range findings {
+		isCheck := g.byID[finding.Rule] != nil
+		readIndex := isCheck && !g.byID[finding.Rule].External || !isCheck && g.setup == g.project.Source && finding.Rule != receipt.IndexMismatch
+		if readIndex && fileset.Covers(unstaged, finding.Path.Value) {
+			findings[i].Message += " (as staged; this file has changes that are not)"
+		}
+	}
+}

@@ -1,6 +1,7 @@
 package harness
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -63,7 +64,7 @@ func (l *linter) report(rule, path string, line int, format string, args ...any)
 
 func (l *linter) agents() error {
 	content, err := fileset.Read(l.source, AgentsPath)
-	if fileset.IsMissing(err) {
+	if fileset.IsMissing(err) || errors.Is(err, fileset.ErrNotFile) {
 		l.report(agentsRule, AgentsPath, 0, "the file is missing; run `exitzero init --sync`")
 		return nil
 	} else if err != nil {

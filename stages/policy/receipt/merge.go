@@ -160,7 +160,9 @@ func ReadAll(paths []string) ([]*pipeline.Receipt, error) {
 			}
 			return err
 		})
-		if err != nil {
+		if errors.Is(err, fs.ErrNotExist) {
+			return nil, errors.New("there is no receipt or folder " + named)
+		} else if err != nil {
 			return nil, err
 		}
 	}
