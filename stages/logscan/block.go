@@ -2,8 +2,6 @@ package logscan
 
 import (
 	"slices"
-	"strings"
-	"unicode"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -21,7 +19,7 @@ type block struct {
 	vague   bool // a sign that says only that some work failed
 	last    bool // only remarks and summaries follow it
 	entry   bool // a sign that stands for one of the failed tests
-	heading int  // the line above that names its failed test, or 0
+	title   int  // the line, at its head or above, that names its failed test, or -1
 
 	features []pipeline.Feature
 	strength float64 // the score before its place counts
@@ -30,7 +28,7 @@ type block struct {
 
 var (
 	noSignal  = &signal{ID: "none", Role: sign}
-	redSignal = &signal{ID: "red-line", Role: sign}
+	redSignal = &signal{ID: "red-line", Role: sign, Weight: 1}
 )
 
 // blocks finds the candidates of a step, in order.
@@ -43,16 +41,9 @@ func (d *document) blocks(s *step) []*block {
 		if l.signal.is(passed) && !d.sumsUpFailure(s, i) {
 			excuse(blocks)
 		}
-		b := &block{step: s, head: i, signal: noSignal}
-		switch {
-		case l.suspect():
-		case l.red && l.signal == nil && !l.muted && s.status == failed && hasWord(l.text):
-			b.signal = redSignal
-		default:
+		b := d.openBlock(s, i)
+		if b == nil {
 			continue
-		}
-		if l.signal != nil && !l.signal.is(harmless, passed) {
-			b.signal = l.signal
 		}
 		b.start, b.end = d.reachBack(b, floor), d.reachForward(b)
 		next := b.end
@@ -76,27 +67,27 @@ func (d *document) blocks(s *step) []*block {
 	return blocks
 }
 
+// openBlock returns nil if nothing about line i tells of a failure.
+func (d *document) openBlock(s *step, i int) *block {
+	switch l := &d.lines[i]; {
+	case l.suspect() && l.signal != nil && !l.signal.is(harmless, passed):
+		return newBlock(s, i, l.signal)
+	case l.suspect():
+		return newBlock(s, i, noSignal)
+	case l.red && l.signal == nil && !l.skimmed && !l.muted && s.status == failed && hasWord(l.text):
+		return newBlock(s, i, redSignal)
+	}
+	return nil
+}
+
+func newBlock(s *step, i int, found *signal) *block {
+	return &block{step: s, start: i, end: i + 1, head: i, cause: i, signal: found, title: -1}
+}
+
 // sumsUpFailure reports whether a count of passes is part of a summary that also counts failures.
 func (d *document) sumsUpFailure(s *step, i int) bool {
 	const reach = 2
-	return slices.ContainsFunc(d.lines[max(s.start, i-reach):min(s.end, i+reach+1)], func(l line) bool { return l.signal.is(summary) && l.signal.Counts })
-}
-
-// hasWord tells text from a row of dots or marks.
-func hasWord(text string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) }), func(word string) bool { return len(word) > 2 })
-}
-
-func (d *document) isVague(b *block) bool {
-	cause := &d.lines[b.cause]
-	switch {
-	case b.pattern != nil && (b.pattern.Priority >= 0 || b.pattern.Role != rules.Cause) || cause.located():
-		return false
-	case b.signal.is(report) && b.signal.Explanation == "", b.signal.is(verdict) && b.cause == b.head:
-	case !b.signal.is(sign, warning) || b.signal.Explanation == "test" || b.cause != b.head:
-		return false
-	}
-	return cause.says(loadWording().Restates...)
+	return slices.ContainsFunc(d.lines[max(s.start, i-reach):min(s.end, i+reach+1)], func(l line) bool { return l.signal != nil && l.signal.Counts })
 }
 
 func excuse(blocks []*block) {
@@ -120,41 +111,6 @@ func (l *line) suspect() bool {
 		(len(l.patterns) > 0 || l.annotated || l.signal != nil && !l.signal.is(routine, retry, harmless, passing, passed))
 }
 
-// lastWords is the candidate of last resort in a failed step: what it printed before the closing summaries,
-// or else the command that it ran.
-func (d *document) lastWords(s *step, blocks []*block) *block {
-	at := func(i int) *block { return &block{step: s, start: i, end: i + 1, head: i, cause: i, signal: noSignal} }
-	inBlock := map[int]*block{}
-	for _, b := range blocks[max(0, len(blocks)-100):] {
-		for i := b.start; i < b.end; i++ {
-			inBlock[i] = b
-		}
-	}
-	const mostRemarks = 6
-	var remarks []*block
-	for i := s.end - 1; i >= s.start && len(remarks) < mostRemarks; i-- {
-		l, b := &d.lines[i], inBlock[i]
-		if b != nil && !b.wraps() {
-			b.last = true
-			return nil
-		}
-		if b != nil || l.muted || l.signal.is(passing, harmless, passed, retry) || !hasWord(l.text) || d.isVague(at(i)) {
-			continue
-		}
-		if !l.says(loadWording().Progress) {
-			return at(i)
-		}
-		remarks = append(remarks, at(i))
-	}
-	if len(remarks) > 0 {
-		return remarks[0]
-	}
-	if i := slices.IndexFunc(d.lines[s.start:s.end], func(l line) bool { return !l.blank() }); i >= 0 && inBlock[s.start+i] == nil {
-		return at(s.start + i)
-	}
-	return nil
-}
-
 // inexcusable reports whether a later tool's success leaves the block standing: a pattern is sure that a
 // linter or a test runner said it, or the user wrote that pattern.
 func (b *block) inexcusable() bool {
@@ -172,6 +128,9 @@ func (b *block) listed() bool { return b.signal.is(report, verdict) && !b.vague 
 
 // complete reports whether the block's form says where its account of a failure starts and ends.
 func (b *block) complete() bool { return b.signal.is(report) && !b.bare && !b.vague }
+
+// unmarked reports whether only its place makes the block a candidate.
+func (b *block) unmarked() bool { return b.signal == noSignal && b.pattern == nil }
 
 // weak reports whether nothing but its words makes the block a candidate.
 func (b *block) weak() bool {

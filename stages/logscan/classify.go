@@ -31,29 +31,61 @@ func (d *document) holdsPhrase(l *line, rule int32) bool {
 	})
 }
 
-// sightingsExamined bounds the regexps' work: a line is examined if it is among this many first or last
-// lines of a step to hold one of its literals.
-const sightingsExamined = 60
+// These bound the regexps' work. A line is examined if it is among so many first or last lines of a step to hold
+// one of its literals, or among the first to have its look. The next line is examined with it.
+const (
+	sightingsExamined = 60
+	looksExamined     = 20
+)
+
+// look is what sets a failure apart from the thousands of passing tests whose names hold the same word.
+type look struct {
+	opening   uint8
+	indent    uint8
+	loud, red bool
+}
+
+func (l *line) look() look {
+	indent := l.indent()
+	look := look{indent: uint8(min(indent, 8)), red: l.red}
+	if indent < len(l.text) {
+		look.opening = l.text[indent]
+	}
+	if isAlphanumeric(look.opening) {
+		look.opening |= 0x1f // one for digits, and one for each letter case
+	}
+	look.loud = slices.ContainsFunc(l.hits, func(h hit) bool {
+		return h.end > 1 && int(h.end) <= len(l.text) && isUpper(l.text[h.end-1]) && isUpper(l.text[h.end-2])
+	})
+	return look
+}
 
 // classify finds the signal and the patterns of a step's lines.
 func (d *document) classify(s *step) {
 	total, seen := make([]int32, len(d.Patterns.literals)), make([]int32, len(d.Patterns.literals))
-	lines := d.lines[s.start:s.end]
+	lines, looks := d.lines[s.start:s.end], map[look]int{}
 	around := surroundings{lines: lines, lastGiven: map[*signal]int{}}
 	for i := range lines {
 		for _, h := range lines[i].hits {
 			total[h.literal]++
 		}
 	}
+	follows := false
 	for i := range lines {
 		l, rare := &lines[i], false
 		for _, h := range l.hits {
 			seen[h.literal]++
 			rare = rare || seen[h.literal] <= sightingsExamined || total[h.literal]-seen[h.literal] < sightingsExamined
 		}
-		if rare && !l.muted {
+		if !rare && len(l.hits) > 0 {
+			look := l.look()
+			looks[look]++
+			rare = looks[look] <= looksExamined
+		}
+		if l.skimmed = len(l.hits) > 0 && !rare && !follows; !l.skimmed && !l.muted {
 			d.examine(l, func(s *signal) bool { return around.suit(s, i) })
 		}
+		follows = rare && l.suspect()
 	}
 }
 

@@ -22,6 +22,7 @@ type line struct {
 	// muted marks what the job did not print, such as an echoed script, and the output of a build step that passed.
 	muted bool
 
+	skimmed  bool // it holds literals, but too many lines like it were examined
 	signal   *signal
 	patterns []*rules.Pattern // those whose regexp matches, the user's own first and then by priority
 }

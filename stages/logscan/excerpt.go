@@ -25,33 +25,32 @@ type quoter struct {
 
 // quote fills in the excerpts: each failure's own block first, and then its context.
 func (d *document) quote(found []*finding, ranked []*block) {
-	q := quoter{document: d, owner: make([]*block, len(d.lines)), shown: map[int]bool{}, size: map[*finding]int{}}
-	for _, b := range ranked {
-		for i := b.start; i < b.end; i++ {
-			q.owner[i] = b
-		}
-	}
+	q := quoter{document: d, owner: owners(&step{end: len(d.lines)}, ranked), shown: map[int]bool{}, size: map[*finding]int{}}
 	for _, f := range found {
 		q.quoteBlock(f)
 		f.Block = slices.Clip(f.Excerpt)
 	}
 	for i, f := range found {
-		q.quotePassage(f, f.block, excerptLines)
+		if !f.block.complete() {
+			q.quotePassage(f, f.block, excerptLines/2)
+		}
 		if i == 0 && f.block.step.framed {
 			q.quoteClosing(f, ranked)
 		}
+		q.quotePassage(f, f.block, excerptLines)
 		q.addContext(f, f.block.start, f.block.end)
 		q.quoteList(f)
 	}
 	q.quoteRecap(found[0])
+	q.quoteCommand(found[0])
 	q.quoteRivals(found[len(found)-1], ranked)
 }
 
 // quotePassage shows up to about so many lines from a block on, and then those that lead to it.
 func (q *quoter) quotePassage(f *finding, b *block, most int) {
 	start, end := q.passage(b)
-	if b.heading > 0 && b.start-b.heading < most/2 {
-		q.addContext(f, b.heading, b.start)
+	if b.title >= 0 && b.start-b.title < excerptLines {
+		q.addContext(f, b.title, b.start)
 	}
 	q.addContext(f, b.start, min(end, b.start+most))
 	q.addContext(f, max(start, b.start-most), b.start)
@@ -84,6 +83,14 @@ func (q *quoter) quoteList(f *finding) {
 			q.addContext(f, b.start, b.end)
 			end = b.end
 		}
+	}
+}
+
+// quoteCommand shows what ran, if it printed little and none of that looks like an error.
+func (q *quoter) quoteCommand(f *finding) {
+	const shortStep = 8
+	if b := f.block; b.unmarked() && b.step.end-b.step.start <= shortStep {
+		q.addContext(f, b.step.start, b.start)
 	}
 }
 

@@ -14,14 +14,14 @@ func (q *quoter) passage(b *block) (start, end int) {
 	switch {
 	case b.complete():
 		back.gap, back.tail, on.tail = 2, 0, 0
-	case b.signal == noSignal && b.pattern == nil:
+	case b.unmarked():
 		back.tail = 12
 	case b.end-b.start > 3:
 		back.tail = 0
 	}
 	start = q.walk(b, b.start, back)
-	if b.heading > 0 {
-		start = min(start, b.heading)
+	if b.title >= 0 {
+		start = min(start, b.title)
 	}
 	return start, q.walk(b, b.end-1, on) + 1
 }
@@ -57,7 +57,7 @@ func (q *quoter) walk(b *block, from int, s stretch) int {
 func (q *quoter) ends(b *block, i int) bool {
 	l := &q.lines[i]
 	return l.muted || l.opensStep || l.signal.is(passing, passed, summary, aside, retry) ||
-		q.owner[i] == nil && !l.red && !l.located() && b.signal != noSignal && q.isCommon(b.step, i)
+		q.owner[i] == nil && !l.red && !l.located() && !b.unmarked() && q.isCommon(b.step, i)
 }
 
 // tells reports whether line i looks like a part of the same account of a failure as a block.
@@ -75,4 +75,16 @@ func (q *quoter) tells(b *block, i int) bool {
 	}
 	return l.located() || l.red || i > b.cause && l.indent() > q.lines[b.start].indent() ||
 		l.lead() == q.lines[b.cause].lead() && !l.says(loadWording().Progress)
+}
+
+// isCommon reports whether many of the lines around line i that tell of nothing open as it does.
+func (d *document) isCommon(s *step, i int) bool {
+	const reach, many = 15, 8
+	lead, alike := d.lines[i].lead(), 0
+	for j := max(s.start, i-reach); j < min(s.end, i+reach); j++ {
+		if l := &d.lines[j]; !l.suspect() && l.lead() == lead {
+			alike++
+		}
+	}
+	return alike >= many
 }

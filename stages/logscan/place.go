@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // kind groups the blocks that are one tool's list of failures, or copies of one message.
@@ -14,8 +15,8 @@ type kind struct {
 
 func (d *document) kindOf(b *block) kind {
 	switch {
-	case b.entry || b.signal.is(verdict) && b.signal.Cause == nil && d.hasDetails(b):
-		return kind{}
+	case b.entry || b.signal.is(verdict) && !b.listsNames() && d.hasDetails(b):
+		return kind{} // the failed tests, in no known form
 	case b.listed():
 		return kind{signal: b.signal}
 	}
@@ -28,44 +29,50 @@ const passageGap = 3
 // place scores where the blocks of one step stand.
 func (d *document) place(s *step, blocks []*block) {
 	const farthest = 400
-	red, strict := d.redness(s), d.endsOnWarnings(s)
 	distance, copies := d.distances(s, blocks)
-	first := map[kind]*block{}
+	red, strict := d.redness(s), sync.OnceValue(func() bool { return d.endsOnWarnings(s) })
+	d.favourFirst(blocks)
 	var previous *block // the last that is no wrapper
 	summed, strongest := false, math.Inf(-1)
 	for i, b := range blocks {
-		k, far := d.kindOf(b), math.Log2(1+float64(min(distance[i], farthest))/8)
-		if rival := first[k]; rival == nil || b.entry && b.strength > rival.strength+1 {
-			if !b.bare && !d.inBaseline(b) {
-				first[k] = b
-			}
-		} else {
-			b.addIf("not-first", b.heading == 0 || b.heading != rival.heading)
-		}
 		if previous == nil || b.start-previous.end > passageGap {
 			strongest = math.Inf(-1)
 		}
 		if !b.wraps() && (d.lines[b.head].red || d.lines[b.cause].red) {
 			b.add("red", red)
 		}
-		if b.listed() || b.entry {
+		if far := math.Log2(1 + float64(min(distance[i], farthest))/8); b.listed() || b.entry {
 			b.add("report-far-from-end", far)
 		} else {
 			b.add("far-from-end", far)
-			b.add("chatter", math.Log2(float64(copies[k]))/4)
+			b.add("chatter", math.Log2(float64(copies[d.kindOf(b)]))/4)
 			b.addIf("after-summary", summed && !b.wraps())
 			b.addIf("aftermath", strongest >= b.strength)
 			b.addIf("amid-passes", !d.asserts(b) && !b.judges() && d.passesFollow(b))
-			b.addIf("one-of-many", b.weak() && !d.lines[b.head].red && d.isCommon(s, b.head))
-			if d.warns(b) && !b.wraps() {
-				b.addIf("fatal-warning", strict)
-				b.addIf("last-warning", !strict && s.status == failed && b.last)
+			b.addIf("advice", i > 0 && b.start-blocks[i-1].end <= closingLines && b.weak() && d.lines[b.cause].says(loadWording().Advice))
+			if s.status == failed && d.warns(b) && !b.wraps() {
+				b.addIf("fatal-warning", strict())
+				b.addIf("last-warning", b.last && !strict())
 			}
 		}
 		if !b.wraps() {
 			previous, strongest = b, max(strongest, b.strength)
 		}
-		summed = summed || b.signal.is(summary) && previous != nil
+		summed = summed || b.signal.is(summary) && previous != nil && (b.signal.Counts || b.start-previous.end <= closingLines)
+	}
+}
+
+// favourFirst lets the first block of each kind speak for it. Among the failed tests' signs, a much stronger
+// one takes over, and those of one test are equals.
+func (d *document) favourFirst(blocks []*block) {
+	first := map[kind]*block{}
+	for _, b := range blocks {
+		k := d.kindOf(b)
+		if leader := first[k]; leader != nil && (!b.entry || b.strength <= leader.strength+1) {
+			b.addIf("not-first", b.title < 0 || b.title != leader.title)
+		} else if !b.bare && !d.inBaseline(b) {
+			first[k] = b
+		}
 	}
 }
 
@@ -81,21 +88,9 @@ func (d *document) redness(s *step) float64 {
 	return math.Sqrt(few / float64(max(runs, few)))
 }
 
-// isCommon reports whether many of the lines around line i that tell of nothing open as it does.
-func (d *document) isCommon(s *step, i int) bool {
-	const reach, many = 15, 8
-	lead, alike := d.lines[i].lead(), 0
-	for j := max(s.start, i-reach); j < min(s.end, i+reach); j++ {
-		if l := &d.lines[j]; !l.suspect() && l.lead() == lead {
-			alike++
-		}
-	}
-	return alike >= many
-}
-
 // endsOnWarnings reports whether a step's closing lines blame its warnings.
 func (d *document) endsOnWarnings(s *step) bool {
-	return s.status == failed && slices.ContainsFunc(d.lines[max(s.start, s.end-closingLines):s.end], func(l line) bool {
+	return slices.ContainsFunc(d.lines[max(s.start, s.end-closingLines):s.end], func(l line) bool {
 		return l.says(loadWording().Strict)
 	})
 }
@@ -137,20 +132,15 @@ func (d *document) distances(s *step, blocks []*block) (distance []int, copies m
 // after which a tool often prints coverage or statistics. Blank lines and wrappers do not count.
 func (d *document) linesAfter(s *step, blocks []*block) []int {
 	const pastSummary = 4 // the most that the lines after a summary count for
-	wrapping := make([]*block, s.end-s.start)
-	for _, b := range blocks {
-		for i := b.start; i < b.end && b.wraps(); i++ {
-			wrapping[i-s.start] = b
-		}
-	}
+	owner := owners(s, blocks)
 	after := make([]int, s.end-s.start)
 	for i := len(after) - 1; i > 0; i-- {
-		switch l := &d.lines[s.start+i]; {
+		switch l, wraps := &d.lines[s.start+i], owner[i] != nil && owner[i].wraps(); {
 		case l.afterGap:
 			after[i-1] = after[i] + max(0, l.number-d.lines[s.start+i-1].number)
-		case wrapping[i] != nil && wrapping[i].signal.is(summary):
+		case wraps && owner[i].signal.is(summary):
 			after[i-1] = min(after[i], pastSummary)
-		case l.blank() || wrapping[i] != nil:
+		case l.blank() || wraps:
 			after[i-1] = after[i]
 		default:
 			after[i-1] = after[i] + 1

@@ -59,13 +59,9 @@ func (d *document) weigh(b *block) {
 		b.addPoints("restates", loadWeights().Features["restates"]-b.score)
 	}
 	b.addIf("detailed-verdict", b.judges() && d.hasDetails(b))
-	if !b.listed() && !b.wraps() {
-		b.addIf("logged", head.logged())
-	}
 	if b.weak() {
 		b.addIf("located", b.signal.Explanation != "lint" && slices.ContainsFunc(d.lines[b.start:min(b.step.end, b.cause+3)], func(l line) bool { return l.located() }))
 		b.addIf("progress", b.signal.Weight < loadWeights().Thresholds.Ending && cause.says(loadWording().Progress))
-		b.addIf("detailed", b.end-b.start >= 3)
 	}
 	b.addIf("warning", d.warns(b))
 	b.addIf("in-baseline", d.inBaseline(b))

@@ -29,6 +29,7 @@ func shapeOf[T string | []byte](text T) uint64 {
 }
 
 func isDigit(b byte) bool        { return b-'0' < 10 }
+func isUpper(b byte) bool        { return b-'A' < 26 }
 func isLetter(b byte) bool       { return (b|0x20)-'a' < 26 }
 func isAlphanumeric(b byte) bool { return isLetter(b) || isDigit(b) }
 

@@ -14,63 +14,82 @@ const (
 	longestReport = 60 // lines from the name to a sign that belongs to it
 )
 
-// judges reports whether a block says that one named thing failed.
+// judges reports whether a block says that some named thing failed.
 func (b *block) judges() bool { return b.signal.is(verdict) || b.signal.Judges }
+
+// listsNames reports whether a verdict is a closing list of the tests that failed.
+func (b *block) listsNames() bool { return b.signal.is(verdict) && b.signal.Cause != nil }
 
 // findEntries marks the signs that stand for the failed tests of a runner whose reports have no known form.
 func (d *document) findEntries(s *step, blocks []*block) {
 	d.linkVerdicts(s, blocks)
-	counted, linked := false, false
+	counted, linked, tested := false, false, false
 	for _, b := range slices.Backward(blocks) {
-		b.entry = !b.listed() && !b.wraps() && (b.heading > 0 || counted && (d.asserts(b) || b.judges()))
-		b.addIf("in-failed-test", b.heading > 0)
-		b.addIf("counted", b.entry && b.heading == 0)
-		counted, linked = counted || b.signal.Counts || b.signal.is(verdict) && b.signal.Cause != nil, linked || b.heading > 0
+		b.entry = !b.listed() && !b.wraps() && (b.title >= 0 || counted && (d.asserts(b) || b.judges()))
+		b.addIf("in-failed-test", b.title >= 0)
+		counted = counted || b.signal.Counts || b.listsNames()
+		linked = linked || b.title >= 0
+		tested = tested || b.entry || b.signal.is(verdict) && d.hasDetails(b)
 	}
-	tested := slices.ContainsFunc(blocks, func(b *block) bool { return b.entry || b.signal.is(verdict) && d.hasDetails(b) })
 	entered, summed := false, false
 	for _, b := range blocks {
-		if b.judges() && !b.vague && (linked || entered && (summed || b.signal.Cause != nil)) && !d.hasDetails(b) {
+		switch {
+		case b.wraps():
+		case b.judges() && (linked || summed || entered && b.listsNames()) && !d.hasDetails(b):
 			b.add("explained-elsewhere", 1)
 			b.bare = true
+		case b.signal.is(sign) && !b.entry && !b.judges():
+			b.addIf("unrelated", tested && (b.pattern == nil || b.pattern.Category != rules.ResourceLimit))
 		}
-		b.addIf("unrelated", tested && b.signal.is(sign) && !b.entry && !b.judges() && !b.wraps() && (b.pattern == nil || b.pattern.Category != rules.ResourceLimit))
 		entered, summed = entered || b.entry, summed || entered && b.signal.is(summary)
 	}
 }
 
-// linkVerdicts marks the signs that come from a test which the runner has only said has failed.
+// linkVerdicts gives a title to the signs that come from a test which the runner has only said has failed.
 func (d *document) linkVerdicts(s *step, blocks []*block) {
 	names := d.failedNames(blocks)
-	if len(names) == 0 {
+	for _, b := range blocks {
+		if len(names) > 0 && b.signal.is(sign) && b.signal.Explanation != "" && slices.Contains(names, d.testOf(b)) {
+			b.title = b.head
+		}
+	}
+	if len(names) == 0 || slices.ContainsFunc(blocks, (*block).complete) {
 		return
 	}
-	mentions := func(i int) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return holdsName(d.lines[i].text, name) })
-	}
-	reported := slices.ContainsFunc(blocks, func(b *block) bool { return b.signal.is(report) && !b.bare })
-	searched, heading, reach := s.start, -1, 0
-	for _, b := range blocks {
-		for i := max(searched, b.start-longestReport); i <= b.head && !reported; i++ {
-			if mentions(i) {
-				heading, reach = i, longestReport
-			} else if d.lines[i].signal.is(passing, passed, summary) {
-				heading = -1
+	searched, title, ownHeading := s.start, -1, false
+	for n, b := range blocks {
+		for i := max(searched, b.start-longestReport); i <= b.head; i++ {
+			if l := &d.lines[i]; slices.ContainsFunc(names, func(name string) bool { return holdsName(l.text, name) }) {
+				title, ownHeading = i, i < b.head || !b.judges()
+			} else if l.signal.is(passing, passed, summary) {
+				title = -1
 			}
+		}
+		reach := passageGap // after a verdict, the next test's output soon begins
+		if ownHeading {
+			reach = longestReport
 		}
 		switch searched = b.end; {
 		case b.judges():
-			if reach = passageGap; heading != b.head {
-				heading = -1
+			if n > 0 && d.leadsTo(blocks[n-1], b) {
+				blocks[n-1].title = blocks[n-1].start
+			}
+			if title != b.head {
+				title = -1
 			}
 		case !b.signal.is(sign) || b.wraps():
-			heading = -1
-		case b.signal.Explanation != "" && slices.Contains(names, d.testOf(b)):
-			b.heading = b.head
-		case heading >= 0 && b.start-heading <= reach && d.explains(b, reach == longestReport && heading != b.head):
-			b.heading = heading
+			title = -1
+		case title >= 0 && b.start-title <= reach && d.explains(b, ownHeading && title != b.head):
+			b.title = title
 		}
 	}
+}
+
+// leadsTo reports whether a sign is what a test printed just before its bare verdict.
+func (d *document) leadsTo(b, verdict *block) bool {
+	const reach = 8
+	return b.title < 0 && b.signal.is(sign) && !b.judges() && b.signal.Explanation != "" && verdict.start-b.end <= reach && !d.hasDetails(verdict) &&
+		!slices.ContainsFunc(d.lines[b.end:max(b.end, verdict.start)], func(l line) bool { return l.signal.is(passing, passed) })
 }
 
 // explains reports whether a sign is telling enough to be the account of a failed test. Under a heading of its
@@ -98,7 +117,7 @@ func (d *document) failedNames(blocks []*block) (names []string) {
 			continue
 		}
 		at := b.head
-		if d.introduces(at) || b.signal.Cause != nil {
+		if b.listsNames() {
 			at = b.cause
 		}
 		if name := nameIn(d.lines[at].text); name != "" && !slices.Contains(names, name) {

@@ -11,8 +11,8 @@ import (
 
 // wording is data/wording.toml.
 type wording struct {
-	Restates                     []*rules.Regexp
-	Introduces, Progress, Strict *rules.Regexp
+	Restates                                     []*rules.Regexp
+	Reason, Advice, Introduces, Progress, Strict *rules.Regexp
 }
 
 var loadWording = sync.OnceValue(func() *wording { return decodeData[wording](readData("wording")) })
@@ -25,6 +25,34 @@ func (l *line) says(forms ...*rules.Regexp) bool {
 	}
 	words := lowerASCII(ownWords(l.text))
 	return slices.ContainsFunc(forms, func(form *rules.Regexp) bool { return form.Matches(words) })
+}
+
+// restates reports whether a line says that some work failed, but not why or where.
+func (l *line) restates() bool {
+	return !l.located() && l.says(loadWording().Restates...) && !l.says(loadWording().Reason)
+}
+
+// isVague reports whether a block only restates a failure, though its form or a catch-all pattern says more.
+func (d *document) isVague(b *block) bool {
+	if p := b.pattern; p != nil && (p.Priority >= 0 || p.Role != rules.Cause) {
+		return false
+	}
+	loose := b.signal.is(report) && b.signal.Explanation == "" ||
+		b.cause == b.head && b.signal.is(verdict, sign, warning)
+	return loose && d.lines[b.cause].restates()
+}
+
+// hasWord tells text from a row of dots or marks.
+func hasWord(text string) bool {
+	letters := 0
+	for _, r := range text {
+		if letters++; !unicode.IsLetter(r) {
+			letters = 0
+		} else if letters > 2 {
+			return true
+		}
+	}
+	return false
 }
 
 // ownWords drops the marks, times and bracketed tags that open a line.
@@ -44,16 +72,6 @@ func ownWords(text string) string {
 // isTime reports whether a word is a date or a time of day.
 func isTime(word string) bool {
 	return len(word) >= len("0:00:00") && isDigit(word[0]) && strings.Trim(word, "0123456789:.,-/+TZ") == ""
-}
-
-// logged reports whether a line opens with a time, as a running program's log does.
-func (l *line) logged() bool {
-	for word := range strings.FieldsSeq(l.text[:min(len(l.text), len("ERROR [2000-01-01T00:00:00.000000"))]) {
-		if isTime(strings.Trim(word, "[]")) {
-			return true
-		}
-	}
-	return false
 }
 
 // located reports whether a line names a line of a file, as in "a.c:7", "a.cs(7,2)" or "a.pl line 7".

@@ -1,0 +1,42 @@
+package logscan
+
+import "slices"
+
+// lastWords is the candidate of last resort in a failed step: what it printed before its closing remarks and
+// summaries, or else the command that it ran. If a block holds those words already, it is marked instead.
+func (d *document) lastWords(s *step, blocks []*block) *block {
+	const mostRemarks = 6
+	var remarks []*block
+	owner := owners(s, blocks)
+	for i := s.end - 1; i >= s.start && len(remarks) < mostRemarks; i-- {
+		l, b := &d.lines[i], owner[i-s.start]
+		switch {
+		case b != nil && !b.wraps():
+			b.last = true
+			return nil
+		case b != nil || l.muted || l.signal.is(passing, harmless, passed, retry) || !hasWord(l.text) || l.restates():
+		case l.says(loadWording().Progress, loadWording().Advice):
+			remarks = append(remarks, newBlock(s, i, noSignal))
+		default:
+			return newBlock(s, i, noSignal)
+		}
+	}
+	if len(remarks) > 0 {
+		return remarks[0]
+	}
+	if i := slices.IndexFunc(d.lines[s.start:s.end], func(l line) bool { return !l.blank() }); i >= 0 && owner[i] == nil {
+		return newBlock(s, s.start+i, noSignal)
+	}
+	return nil
+}
+
+// owners gives the block that each line of a step is in, or nil.
+func owners(s *step, blocks []*block) []*block {
+	owner := make([]*block, s.end-s.start)
+	for _, b := range blocks {
+		for i := b.start; i < b.end; i++ {
+			owner[i-s.start] = b
+		}
+	}
+	return owner
+}

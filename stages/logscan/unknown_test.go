@@ -1,0 +1,114 @@
+package logscan_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"exitzero/pipeline"
+	"exitzero/stages/logscan"
+)
+
+func numbered(format string, count int) string {
+	var text strings.Builder
+	for i := range count {
+		fmt.Fprintf(&text, format+"\n", i)
+	}
+	return text.String()
+}
+
+// TestUnknownTools runs the output of tools that do not exist, so that no form or pattern can know it.
+func TestUnknownTools(t *testing.T) {
+	const red, plain = "\x1b[31m", "\x1b[0m"
+	for _, c := range []struct {
+		name, log, cause string
+		shown, hidden    []string
+	}{
+		{
+			name:  "a closing restatement",
+			log:   "Validating entries...\n(L40) a title must end without a dot\n(L72) entries out of order\nERROR: list validation failed!\n",
+			cause: "(L40)", shown: []string{"(L72)"},
+		},
+		{
+			name:  "a closing line that gives the reason",
+			log:   "target: staging\nERROR: signing failed because the key has lapsed\n",
+			cause: "signing failed",
+		},
+		{
+			name:  "a tally and remarks",
+			log:   "intro.txt\n   3 | teh cart\n\n1 spelling error found in 9 files\nResults written to out.xml\nElapsed: 2s\n",
+			cause: "teh cart", hidden: []string{"Elapsed"},
+		},
+		{
+			name:  "advice",
+			log:   "error while weaving loom 4\n\nsummary follows\nloom: 4\nshuttle: 2\nIf you cannot explain this, ask the maintainers.\n",
+			cause: "loom 4",
+		},
+		{
+			name:  "a heading",
+			log:   "Errors:\n- the changelog lacks an entry\n",
+			cause: "changelog",
+		},
+		{
+			name:  "usage after the error",
+			log:   "Illegal switch 'q'\nUsage: weave [options]\n\nOptions:\n" + numbered("  -%d  stop when a step has failed", 60),
+			cause: "Illegal switch",
+		},
+		{
+			name:  "skipped tests",
+			log:   "Skipped:\n  title: cannot open a display\n\nthe loom jammed\n",
+			cause: "jammed",
+		},
+		{
+			name: "details under the failed test's name",
+			log: "cart adds_sales_tax FAILED\n" + numbered("✓ case %d", 40) + "~~ adds_sales_tax ~~\ngiven a cart\nwith one pear\n" +
+				"Expected 3, got 4\n\n" + numbered("cover: part%d 100%%", 80),
+			cause: "Expected 3", shown: []string{"~~ adds_sales_tax", "one pear"}, hidden: []string{"part70"},
+		},
+		{
+			name: "noise from a test that passed",
+			log: "Expected 3, got 4\n" + numbered("✓ case %d", 200) + "ERROR: the mock server hung up\n✓ survives a hang-up\n" +
+				"202 tests, 1 failure\n",
+			cause: "Expected 3",
+		},
+		{
+			name:  "a count of passes beside the count of failures",
+			log:   "  ✗ lists aliases\n    alias was absent\n" + numbered("  ✓ case %d", 70) + "70 tests passed.\n1 tests failed.\n",
+			cause: "alias was absent", shown: []string{"lists aliases"}, hidden: []string{"case 1"},
+		},
+		{
+			name:  "red without an error word",
+			log:   "weighing\n" + red + "bundle: 12 kB over its budget" + plain + "\nfonts: 3 kB\nicons: 1 kB\n",
+			cause: "over its budget",
+		},
+		{
+			name:  "warnings that the closing line blames",
+			log:   "loom.wv:3: warning: loose thread\n" + numbered("wove part%d", 12) + "Stopping: too many warnings\n2 warnings\n",
+			cause: "loose thread",
+		},
+		{
+			name:  "a long list",
+			log:   numbered("ERROR page%d has a dangling reference", 30) + "Error: weaving stopped with 30 error(s)\n",
+			cause: "page0 ", shown: []string{"page29 "},
+		},
+		{
+			name:  "one verdict among hundreds of names with its word",
+			log:   numbered("case %d may fail softly: fine", 300) + "case sums FAILED\n" + numbered("case %d may fail loudly: fine", 300) + "601 cases, 1 failed\n",
+			cause: "sums FAILED",
+		},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			failures := scanWith(t, strings.NewReader(c.log), logscan.Options{Failed: true}).Failures
+			if !strings.Contains(failures[0].Cause, c.cause) {
+				t.Errorf("want %q, got:%s", c.cause, summarize(failures))
+			}
+			for _, text := range slices.Concat(c.shown, c.hidden) {
+				got := slices.ContainsFunc(failures[0].Excerpt, func(l pipeline.Line) bool { return strings.Contains(l.Text, text) })
+				if got != slices.Contains(c.shown, text) {
+					t.Errorf("%q shown: %v, in %v", text, got, failures[0].LogSpans)
+				}
+			}
+		})
+	}
+}
