@@ -65,7 +65,10 @@ func (c *Client) Open(ctx context.Context, model string) (*Session, error) {
 
 func (c *Client) findPrimary(ctx context.Context) error {
 	missing := func(setting string) error {
-		return c.describe(&Error{Fault: Unconfigured, Detail: fmt.Sprintf("%s needs %s", c.config.Backend, setting)}, "")
+		return c.describe(&Error{Fault: Unconfigured, Detail: fmt.Sprintf("%s needs %s", c.config.Chosen(), setting)}, "")
+	}
+	if address := strings.ToLower(c.config.baseURL()); c.config.Backend != None && address != "" && !strings.HasPrefix(address, "http://") && !strings.HasPrefix(address, "https://") {
+		return missing("an address that starts with http:// or https://")
 	}
 	switch c.config.Chosen() {
 	case OpenRouter:
@@ -136,7 +139,7 @@ func (c *Client) describeProbe(err *Error) *Error {
 // prepare makes the call that a model can take, with every message masked.
 func (c *Client) prepare(model string, request Request, room float64) (call, *Error) {
 	c.mu.Lock()
-	prepared, stopped := call{model: model, schema: request.Schema, lacks: c.lacks[model]}, c.stopped
+	prepared, stopped := call{model: model, room: room, schema: request.Schema, lacks: c.lacks[model]}, c.stopped
 	c.mu.Unlock()
 	prepared.messages = c.config.masked(request.Messages(room))
 	if !prepared.lacks.has(nativeTools) {

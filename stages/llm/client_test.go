@@ -104,6 +104,7 @@ func TestOverflowShortensThePrompt(t *testing.T) {
 		if err != nil || reply.Content != "yes" || strings.Count(server.Requests()[1].Body, "word") != tc.words {
 			t.Errorf("%s: got %v, %v", name, reply, err)
 		}
+		expectBody(t, server.Requests()[1], nil, []string{`"max_tokens":4096`})
 	}
 }
 
@@ -191,6 +192,9 @@ func TestDefaults(t *testing.T) {
 	}
 	if session, err := New(Config{OpenRouterKey: testKey}).Open(t.Context(), ""); err != nil || len(session.models) != 1 || session.models[0] != "openrouter/free" {
 		t.Errorf("with a key: got %+v, %v", session, err)
+	}
+	if _, err := New(Config{Backend: OpenAI, BaseURL: "localhost:8080/v1"}).Open(t.Context(), ""); err == nil || !strings.Contains(err.Error(), "http://") {
+		t.Errorf("with no scheme: got %v", err)
 	}
 	for backend, setting := range map[Backend]string{OpenRouter: "OPENROUTER_API_KEY", OpenAI: "EXITZERO_LLM_BASE_URL"} {
 		if _, err := New(Config{Backend: backend}).Open(t.Context(), ""); err == nil || !strings.Contains(err.Error(), setting) {

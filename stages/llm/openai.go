@@ -7,6 +7,7 @@ import (
 const (
 	// openAIReplyTokens leaves room for thinking, which counts as output.
 	openAIReplyTokens = 4096
+	fewestReplyTokens = 1024
 	temperature       = 0.1
 	chatPath          = "/chat/completions"
 )
@@ -17,10 +18,12 @@ type openAIDialect struct{ openRouter bool }
 func (d openAIDialect) encode(c call) (string, any) {
 	type object = map[string]any
 	body := object{"model": c.model, "messages": c.wireMessages(false), "stream": false}
+	// Some servers count the output limit against the context, so a shorter prompt alone might never fit.
+	replyTokens := max(int(openAIReplyTokens*c.room), fewestReplyTokens)
 	if c.lacks.has(maxTokens) {
-		body["max_completion_tokens"] = openAIReplyTokens
+		body["max_completion_tokens"] = replyTokens
 	} else {
-		body["max_tokens"] = openAIReplyTokens
+		body["max_tokens"] = replyTokens
 	}
 	if !c.lacks.has(sampling) {
 		body["temperature"] = temperature

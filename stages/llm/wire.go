@@ -14,6 +14,8 @@ type call struct {
 	schema   json.RawMessage
 	tools    []Tool
 	lacks    feature
+	// room is 1, or less after a context overflow.
+	room float64
 }
 
 // completion is a decoded reply.

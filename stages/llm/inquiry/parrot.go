@@ -14,7 +14,7 @@ const literal = `-?\b\d+(?:\.\d+)?\b|"[^"\n]*"|'[^'\n]*'`
 var (
 	literals       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(literal) })
 	returnsLiteral = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)\breturn (` + literal + `|[Tt]rue|[Ff]alse|\[(?:` + literal + `|[, ])+\])(?:[;} \r]*$| if )`)
+		return regexp.MustCompile(`(?m)\breturn (` + literal + `|(?i:true|false)|\[(?:` + literal + `|[, ])+\])(?:[;} \r]*$| if )`)
 	})
 )
 
@@ -24,13 +24,13 @@ func (q *Inquiry) parrots(patch string) bool {
 	if !q.brief.assertionFailed() {
 		return false
 	}
-	var checks string
+	var checks []string
 	for _, p := range q.brief.places {
 		if p.inTest {
-			checks += p.file.Excerpt(p.line-1, p.line).Text + "\n"
+			checks = append(checks, p.file.Excerpt(p.line-1, p.line).Text)
 		}
 	}
-	asserted := valuesIn(checks)
+	asserted := valuesIn(strings.Join(checks, "\n"))
 	files, _ := diff.Parse(patch) // patchOf has read it
 	for _, file := range files {
 		before, _ := q.project.Tree.ReadFile(file.From) // a new file has no content
