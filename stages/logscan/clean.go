@@ -21,10 +21,11 @@ type framing struct {
 
 // cleaner turns raw lines into what a person saw on the terminal, less the CI service's prefixes.
 type cleaner struct {
-	services map[string]bool // named by Compose's "Attaching to"
-	ghStep   []byte
-	recap    bool // within BuildKit's second printing of a failed step's last lines
-	plain    []byte
+	services   map[string]bool // named by Compose's "Attaching to"
+	ghStep     []byte
+	recap      bool // within BuildKit's second printing of a failed step's last lines
+	concurrent bool // concurrently has numbered a line
+	plain      []byte
 }
 
 const escape = 0x1b

@@ -18,6 +18,14 @@ var explanations = sync.OnceValue(func() []rules.Pattern {
 type guessRule struct {
 	rules.Pattern
 	Phrase, Exit, Message, Command, Job, Script *rules.Regexp
+	StepOnly                                    bool `toml:"step_only"`
+}
+
+func (g *guessRule) outsideStep() *rules.Regexp {
+	if g.StepOnly {
+		return nil
+	}
+	return g.Message
 }
 
 var guesses = sync.OnceValue(func() []guessRule {
@@ -45,9 +53,10 @@ func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
 	if found == nil && b.signal.Explanation != "" {
 		found = explanationNamed(b.signal.Explanation)
 	}
-	// Loose words count only where a CI service vouches that the step failed.
 	if found == nil && b.step.status == failed && (b.step.framed || d.lines[b.step.start].opensStep || d.lines[b.head].annotated) {
 		found = d.guessFromStep(b, captures)
+	} else if found == nil {
+		found = firstGuess((*guessRule).outsideStep, d.wordsOf(b))
 	}
 	if found == nil {
 		return nil
@@ -93,7 +102,11 @@ func firstGuess(field func(*guessRule) *rules.Regexp, text string) *rules.Patter
 	return nil
 }
 
-func (d *document) wordsOf(b *block) string { return d.join(b.cause, min(b.end, b.cause+3)) }
+// wordsOf returns the cause, and the lines of its block that may go on to say why.
+func (d *document) wordsOf(b *block) string {
+	const reach = 5
+	return d.join(b.cause, min(b.end, b.cause+reach))
+}
 
 // isSilent reports whether the step printed nothing, so that its own heading stands for the cause.
 func (d *document) isSilent(b *block) bool { return b.cause < b.step.echoEnd }

@@ -21,7 +21,7 @@ func (c *cleaner) peel(text []byte, f *framing) []byte {
 			rest, _ = cutSeconds(text)
 			return rest
 		case first == '[' || isDigit(first):
-			rest = cutProcessNumber(cutTimestamp(text, f), f)
+			rest = c.cutProcessNumber(cutTimestamp(text, f), f)
 		case isLetter(first) || first == '@':
 			rest = c.cutName(text, f)
 		}
@@ -71,10 +71,10 @@ func cutTimestamp(text []byte, f *framing) []byte {
 	switch {
 	case fits(rest, dateAndTime):
 		rest = rest[len(dateAndTime):]
-	case !bracketed && fits(rest, "0000-00-00 00:00:00 "): // Docker Desktop
+	case !bracketed && (fits(rest, "0000-00-00 00:00:00 ") || fits(rest, "0000/00/00 00:00:00 ")): // Docker Desktop, Go's log
 		return rest[len(dateAndTime)+1:]
-	case fits(skipDigits(rest), ":00:00 AM:") || fits(skipDigits(rest), ":00:00 PM:"):
-		rest, _ = cutSeparator(skipDigits(rest)[len(":00:00 AM:"):])
+	case !bracketed && (fits(skipDigits(rest), ":00:00 AM") || fits(skipDigits(rest), ":00:00 PM")):
+		rest, _ = cutSeparator(bytes.TrimPrefix(skipDigits(rest)[len(":00:00 AM"):], []byte{':'}))
 		return rest
 	case fits(rest, "00:00:00"):
 		rest = rest[len("00:00:00"):]

@@ -60,8 +60,14 @@ func (c *cleaner) cutService(text, name []byte, f *framing) []byte {
 
 const maxServices = 100
 
-// cutProcessNumber removes PM2's "0|api  | ".
-func cutProcessNumber(text []byte, f *framing) []byte {
+// cutProcessNumber removes PM2's "0|api  | " and concurrently's "[0] ". A shell's jobs and R's values start at [1].
+func (c *cleaner) cutProcessNumber(text []byte, f *framing) []byte {
+	if c.concurrent = c.concurrent || bytes.HasPrefix(text, []byte("[0] ")); c.concurrent && fits(text, "[0]") {
+		if rest, ok := cutSeparator(text[len("[0]"):]); ok {
+			f.stream = uint32(text[1])
+			return rest
+		}
+	}
 	if !fits(text, "0|") {
 		return text
 	}
