@@ -32,7 +32,7 @@ fuzz time="10m":
     #!/usr/bin/env bash
     set -euo pipefail
     git grep -oE '^func Fuzz\w+' -- '*_test.go' | while IFS=: read -r file name; do
-        go test "./$(dirname "$file")" -run '^$' -fuzz "^${name#func }\$" -fuzztime {{ time }}
+        go test "./$(dirname "$file")" -run '^$' -fuzz "^${name#func }\$" -fuzztime {{ time }} -fuzzminimizetime 20x
     done
 
 # Time every user-facing path beside a peer; see docs/speed.md.

@@ -92,9 +92,6 @@ func (e *Env) Close() {
 	proc.Cleanup()
 }
 
-// MayApply reports whether fixes may change the project.
-func (e *Env) MayApply() bool { return !e.NoApply && !e.DryRun }
-
 // commandOutput is where a command's own standard output goes.
 func (e *Env) commandOutput() io.Writer {
 	if e.Machine {

@@ -10,9 +10,6 @@ import (
 // ConfigDir is exitzero's folder for what the user writes. It may not exist.
 func ConfigDir() (string, error) { return ours(os.UserConfigDir()) }
 
-// CacheDir is exitzero's folder for what it can make again. It may not exist.
-func CacheDir() (string, error) { return ours(os.UserCacheDir()) }
-
 // StateDir is exitzero's folder for journals and trust. It may not exist.
 func StateDir() (string, error) {
 	if dir := os.Getenv("XDG_STATE_HOME"); filepath.IsAbs(dir) {
