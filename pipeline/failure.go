@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"strconv"
+	"strings"
 
 	"exitzero/rules"
 )
@@ -13,6 +14,15 @@ type Span [2]int
 type Line struct {
 	Number int
 	Text   string
+}
+
+// TextOf joins lines, each with its line end.
+func TextOf(lines []Line) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(line.Text + "\n")
+	}
+	return text.String()
 }
 
 // Frame is a place that a log names, spelt as the log spells it.

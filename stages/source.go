@@ -37,7 +37,7 @@ func (e *Env) sourceStage() pipeline.Stage {
 func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSettings) (pipeline.Result, error) {
 	f := st.Failure
 	f.Sources = nil
-	dir, excerpt := e.workingFolder(st), excerptText(f)+f.Dir
+	dir, excerpt := e.workingFolder(st), pipeline.TextOf(f.Excerpt)+f.Dir
 	var tried []pipeline.Frame
 	for _, frame := range f.Frames {
 		if frame.Library || slices.Contains(tried, frame) {
@@ -94,12 +94,4 @@ func symbolOf(frame pipeline.Frame, test string) string {
 		return name
 	}
 	return frame.Function[strings.LastIndexAny(frame.Function, ".:")+1:]
-}
-
-func excerptText(f *pipeline.Failure) string {
-	var text strings.Builder
-	for _, line := range f.Excerpt {
-		text.WriteString(line.Text + "\n")
-	}
-	return text.String()
 }

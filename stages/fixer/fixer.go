@@ -168,15 +168,7 @@ func (j *job) following() []string {
 	return lines
 }
 
-func (j *job) outputText() string { return textOf(j.Output()) }
-
-func textOf(lines []pipeline.Line) string {
-	var text strings.Builder
-	for _, line := range lines {
-		text.WriteString(line.Text + "\n")
-	}
-	return text.String()
-}
+func (j *job) outputText() string { return pipeline.TextOf(j.Output()) }
 
 // These bound what one fix reads to learn what the project defines or imports.
 const (

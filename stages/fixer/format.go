@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"exitzero/pipeline"
 	"exitzero/stages/deps"
 )
 
@@ -100,7 +101,7 @@ func (t formatter) listing(j *job) []*file {
 // gofmtListing finds the unformatted files among those that a failure lists, or else those that its
 // `gofmt -l` was given.
 func (j *job) gofmtListing() []*file {
-	files := j.locateAll(groups(`(?m)^([\w./-]+\.go)$`, textOf(j.Failure.Excerpt)))
+	files := j.locateAll(groups(`(?m)^([\w./-]+\.go)$`, pipeline.TextOf(j.Failure.Excerpt)))
 	if arguments := j.arguments(gofmt.check); len(files) == 0 && slices.Contains(arguments, "-l") {
 		operands := slices.DeleteFunc(arguments, func(word string) bool { return !re(`^[\w.][\w./-]*$`).MatchString(word) })
 		if len(operands) == 0 { // a variable, a glob or xargs gives the files

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"exitzero/pipeline"
 	"exitzero/stages/diff"
 )
 
@@ -17,7 +18,7 @@ func (f *file) isScript() bool {
 // executable sets the executable bit of a script that lacks it.
 func (j *job) executable() *Fix {
 	f := j.locate(j.capture("script"))
-	if j.capture("script") == "" && re(`subprocess\.py|\bexec[lv]`).MatchString(textOf(j.Failure.Excerpt)) {
+	if j.capture("script") == "" && re(`subprocess\.py|\bexec[lv]`).MatchString(pipeline.TextOf(j.Failure.Excerpt)) {
 		f = j.locate(j.capture("path")) // Python says the same of a file that it may not start and one that it may not read
 	}
 	if f == nil || !f.isScript() || runtime.GOOS == "windows" {

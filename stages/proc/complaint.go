@@ -60,15 +60,16 @@ func (e *StartError) Status() int {
 func OrComplaint(log pipeline.Log, err error) (pipeline.Log, error) {
 	if cannotStart, ok := errors.AsType[*StartError](err); ok {
 		log.Exited = &pipeline.Execution{Argv: cannotStart.Argv, Dir: cannotStart.Dir, ExitCode: cannotStart.Status()}
-		return followedBy(log, "sh: "+cannotStart.Error()+"\n"), nil
+		return FollowedBy(log, "sh: "+cannotStart.Error()+"\n"), nil
 	}
 	if err == nil && log.Exited.Signaled && !log.Exited.TimedOut {
-		return followedBy(log, "\n"+capitalised(syscall.Signal(log.Exited.ExitCode-128).String())+"\n"), nil
+		return FollowedBy(log, "\n"+capitalised(syscall.Signal(log.Exited.ExitCode-128).String())+"\n"), nil
 	}
 	return log, err
 }
 
-func followedBy(log pipeline.Log, text string) pipeline.Log {
+// FollowedBy adds to a log what the command had no chance to say.
+func FollowedBy(log pipeline.Log, text string) pipeline.Log {
 	open := log.Open
 	log.Open = func() (io.ReadCloser, error) {
 		output, err := open()

@@ -61,10 +61,10 @@ func (t *tee) Write(p []byte) (int, error) {
 		t.partial = t.partial[:0]
 	}
 	t.partial = append(t.partial, p[end:]...)
-	if t.shown == nil || t.err != nil {
-		return len(p), nil
+	if t.shown != nil && t.err == nil {
+		_, t.err = t.shown.Write(p)
 	}
-	if _, t.err = t.shown.Write(p); t.foreground {
+	if t.foreground {
 		return len(p), t.err
 	}
 	return len(p), nil

@@ -35,13 +35,7 @@ func (s *Session) provers(f *pipeline.Failure) []*rules.Tool {
 	return append(runners, own...)
 }
 
-func excerpt(f *pipeline.Failure) string {
-	var text strings.Builder
-	for _, line := range f.Excerpt {
-		text.WriteString(line.Text + "\n")
-	}
-	return cmp.Or(text.String(), f.Cause+"\n")
-}
+func excerpt(f *pipeline.Failure) string { return cmp.Or(pipeline.TextOf(f.Excerpt), f.Cause+"\n") }
 
 // derive lists the commands that may reproduce a failure from a piped log. They come from tool records
 // alone, are installed here, and pass the command rules.

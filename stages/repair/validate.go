@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -104,7 +105,7 @@ func (s *Session) objection(c *change, seen *observation, fresh []*fault) string
 	case len(fresh) == 0:
 		return ""
 	case !s.blocks(target.Failure):
-		return "the rerun fails in a new way: " + fresh[0].Cause
+		return "the rerun fails in a new way: " + cmp.Or(fresh[0].Cause, "it printed nothing that says why")
 	}
 	for _, f := range fresh {
 		if target.LineNumber > 0 && samePlace(target, f, c.edits) && !s.uncovered(c, target, f) || c.command == "" && wrote(c.edits, f) {

@@ -11,6 +11,7 @@ import (
 	"gopkg.in/yaml.v3"
 
 	"exitzero/rules"
+	"exitzero/stages/fixer"
 	"exitzero/stages/guard"
 )
 
@@ -38,6 +39,11 @@ func Run(g guard.Guard) (passed int, failures []error) {
 	}
 	for _, entry := range g.Rules.Patterns() {
 		p := entry.Pattern()
+		if p.Fix != "" {
+			if err := rules.OneOf("fix", p.Fix, fixer.Names()); err != nil {
+				failures = append(failures, fmt.Errorf("%s: %s: %w", p.Origin.File, p.ID, err))
+			}
+		}
 		try(p.Origin, p.ID, p.Match, p.NotMatch, func(example string) (bool, error) { return patternMatches(p, example) })
 	}
 	return passed, failures

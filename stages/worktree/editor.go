@@ -18,7 +18,7 @@ import (
 // Editor has sole charge of changing a work tree and putting it back.
 type Editor struct {
 	*Tree
-	// StateDir holds the journals. It lies outside the root.
+	// StateDir holds the journals.
 	StateDir string
 	// Rules says which paths are protected.
 	Rules *rules.Set

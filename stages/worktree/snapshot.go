@@ -7,6 +7,7 @@ import (
 	"os"
 	"path"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -28,8 +29,12 @@ type Snapshot struct {
 	Files func() []string
 }
 
-// CurrentFiles lists the project's files afresh, as a Snapshot needs.
-func (e *Editor) CurrentFiles(ctx context.Context) []string { return e.list(ctx) }
+// CurrentFiles lists the project's files afresh, as a Snapshot needs. The journals are none of them,
+// even where the root holds the home folder.
+func (e *Editor) CurrentFiles(ctx context.Context) []string {
+	state, outside := e.Rel(e.StateDir)
+	return slices.DeleteFunc(e.list(ctx), func(name string) bool { return outside == nil && strings.HasPrefix(name, state+"/journals/") })
+}
 
 // Around journals files, calls run, and returns the edits that it made. They form one step, even if run fails.
 func (t *Turn) Around(snapshot Snapshot, run func() error) (Plan, error) {
