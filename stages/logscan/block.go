@@ -90,8 +90,9 @@ func (d *document) sumsUpFailure(s *step, i int) bool {
 	return slices.ContainsFunc(d.lines[max(s.start, i-reach):min(s.end, i+reach+1)], func(l line) bool { return l.signal != nil && l.signal.Counts })
 }
 
+// excuse marks the blocks before a success, back to the last that sums up a failure.
 func excuse(blocks []*block) {
-	for i := len(blocks) - 1; i >= 0 && !blocks[i].excused && !blocks[i].signal.Counts; i-- {
+	for i := len(blocks) - 1; i >= 0 && !blocks[i].excused && !blocks[i].signal.is(summary); i-- {
 		blocks[i].excused = true
 	}
 }

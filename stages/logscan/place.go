@@ -58,7 +58,7 @@ func (d *document) place(s *step, blocks []*block) {
 		if !b.wraps() {
 			previous, strongest = b, max(strongest, b.strength)
 		}
-		summed = summed || b.signal.is(summary) && previous != nil && (b.signal.Counts || b.start-previous.end <= closingLines)
+		summed = summed || b.signal.is(summary) && previous != nil && (b.signal.Counts || b.start-previous.end <= closingLines && !d.warns(previous))
 	}
 }
 

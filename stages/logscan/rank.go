@@ -66,6 +66,7 @@ func (d *document) weigh(b *block) {
 	b.addIf("warning", d.warns(b))
 	b.addIf("in-baseline", d.inBaseline(b))
 	b.addIf("excused", b.excused && b.signal.is(sign, warning) && !b.inexcusable())
+	b.addIf("compiled-on", b.excused && b.signal.Explanation == "compile" && !isCustom(b.pattern))
 	b.addIf("in-passed-step", !b.listed() && d.printedByPassing[shapeOf(cause.text)])
 	b.strength = b.score
 }

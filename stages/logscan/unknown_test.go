@@ -37,8 +37,8 @@ func TestUnknownTools(t *testing.T) {
 		},
 		{
 			name:  "a tally and remarks",
-			log:   "intro.txt\n   3 | teh cart\n\n1 spelling error found in 9 files\nResults written to out.xml\nElapsed: 2s\n",
-			cause: "teh cart", hidden: []string{"Elapsed"},
+			log:   "intro.txt\n   3 | crat sums\n\n1 spelling error found in 9 files\nResults written to out.xml\nElapsed: 2s\n",
+			cause: "crat sums", hidden: []string{"Elapsed"},
 		},
 		{
 			name:  "advice",
@@ -71,6 +71,11 @@ func TestUnknownTools(t *testing.T) {
 			log: "Expected 3, got 4\n" + numbered("✓ case %d", 200) + "ERROR: the mock server hung up\n✓ survives a hang-up\n" +
 				"202 tests, 1 failure\n",
 			cause: "Expected 3",
+		},
+		{
+			name:  "a compiler's error that a passing test printed",
+			log:   "Bad.java:1: error: ';' expected\n9 tests passed\n" + numbered("wove part%d", 60) + "ERROR: the loom jammed\n",
+			cause: "jammed",
 		},
 		{
 			name:  "a count of passes beside the count of failures",

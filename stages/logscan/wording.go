@@ -37,8 +37,11 @@ func (d *document) isVague(b *block) bool {
 	if p := b.pattern; p != nil && (p.Priority >= 0 || p.Role != rules.Cause) {
 		return false
 	}
+	if b.signal.is(verdict) {
+		return d.lines[b.head].restates() && !d.introduces(b.head)
+	}
 	loose := b.signal.is(report) && b.signal.Explanation == "" ||
-		b.cause == b.head && b.signal.is(verdict, sign, warning)
+		b.cause == b.head && b.signal.is(sign, warning)
 	return loose && d.lines[b.cause].restates()
 }
 
