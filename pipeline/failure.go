@@ -101,7 +101,6 @@ type Failure struct {
 	LineNumber int
 	Column     int
 	Sources    []Source // the place first, then the user's other frames
-	GitDiff    string
 
 	// Given by cache, recognize and investigate.
 	CacheKey  string

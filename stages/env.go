@@ -31,6 +31,8 @@ type Options struct {
 	Validate, Baseline, RulesFile string
 	DryRun, NoApply, Yes, Offline bool
 	ShowPrompt, Trace             bool
+	// NoReceipt says that the user asked for nothing to be written. A machine format only implies NoApply.
+	NoReceipt bool
 	// Machine says that stdout is reserved for a machine format.
 	Machine bool
 }

@@ -45,8 +45,7 @@ func (e *Env) policyStages() []pipeline.Stage {
 }
 
 func (e *Env) newGate() *policy.Gate {
-	// A machine format implies NoApply, yet its reader wants the receipt.
-	request := *cmp.Or(e.policy.request, &policy.Request{DryRun: e.DryRun || e.NoApply && !e.Machine})
+	request := *cmp.Or(e.policy.request, &policy.Request{DryRun: e.NoReceipt})
 	request.Root, request.Policy = e.Root, e.Policy
 	return policy.New(request, Version)
 }

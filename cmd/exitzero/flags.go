@@ -92,6 +92,7 @@ func (f *runFlags) resolve() (stages.Options, error) {
 		return options, rules.OneOf("trace", f.trace, []string{tableTrace, jsonlTrace})
 	}
 	options.Machine = f.format != humanFormat
+	options.NoReceipt = options.DryRun || options.NoApply || options.ShowPrompt
 	options.NoApply = !options.DryRun && (options.NoApply || options.ShowPrompt || options.Machine && !f.apply)
 	options.Trace = f.trace != "" || f.format == string(render.FormatHTML)
 	return options, rules.OneOf("format", f.format, formatNames())
