@@ -28,11 +28,17 @@ type cleaner struct {
 	plain      []byte
 }
 
-const escape = 0x1b
+const (
+	escape       = 0x1b
+	noBreakSpace = "\u00a0"
+)
 
 // line cleans one raw line. The text is valid until the next call.
 func (c *cleaner) line(raw []byte) ([]byte, framing) {
 	var f framing
+	if bytes.IndexByte(raw, noBreakSpace[0]) >= 0 { // a web page or a chat puts these in a pasted log
+		raw = bytes.ReplaceAll(raw, []byte(noBreakSpace), []byte{' '})
+	}
 	text := c.peel(trimEnd(raw), &f)
 	if bytes.Contains(text, []byte("^[[")) { // gh prints ESC in caret notation
 		text = bytes.ReplaceAll(text, []byte("^[["), []byte("\x1b["))

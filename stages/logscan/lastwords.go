@@ -24,6 +24,9 @@ func (d *document) lastWords(s *step, blocks []*block) *block {
 	if len(remarks) > 0 {
 		return remarks[0]
 	}
+	if slices.ContainsFunc(blocks, func(b *block) bool { return b.signal.Weight >= 0 }) {
+		return nil // a tool's summary, unlike the service's exit status, says more than the command does
+	}
 	if i := slices.IndexFunc(d.lines[s.start:s.end], func(l line) bool { return !l.blank() }); i >= 0 && owner[i] == nil {
 		return newBlock(s, s.start+i, noSignal)
 	}

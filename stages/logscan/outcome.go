@@ -19,6 +19,7 @@ type knownActions struct {
 	Onward          []string
 	ContainerFailed *rules.Regexp `toml:"container_failed"`
 	ContainerPassed *rules.Regexp `toml:"container_passed"`
+	Checker         *rules.Regexp
 	Lenient         *rules.Regexp
 	Remark          *rules.Regexp
 }
@@ -38,7 +39,7 @@ func (d *document) settle(steps []*step, j job) {
 		lines := d.linesOf(st)
 		annotation, tail := lastAnnotation(lines)
 		switch {
-		case !st.cleanup && (posts.outcome == succeeded || posts.complete && j.cacheSaved && followers > 0):
+		case !st.cleanup && (posts.outcome == succeeded || posts.cached && (followers > 0 || !st.scripted && j.whole)):
 			st.status = succeeded
 		case resumed && (posts.complete || anyFailed(steps[i+1:])):
 			st.status = succeeded
@@ -51,7 +52,7 @@ func (d *document) settle(steps []*step, j job) {
 			st.status = verdictOf(final && (posts.outcome == failed || followers == 0 && !isRemark(annotation)))
 		case annotation != nil:
 			anotherFailed := blamed && tail > longestTail && followers > 0
-			st.status = verdictOf(!anotherFailed && (posts.outcome == failed || !d.outlived(st, annotation, tail, followers)))
+			st.status = verdictOf(!anotherFailed && (posts.outcome == failed || !outlived(st, annotation, tail, followers > 0, j.wound)))
 		case d.gaveUp(st):
 			st.status = failed
 		case st.container && (followers == 0 || anyFailed(steps[i+1:]) && followers == 1):
@@ -83,7 +84,7 @@ func (d *document) linesOf(st *step) []line { return d.lines[st.start:max(st.sta
 // lastAnnotation finds the last error annotation, if any, and counts the lines that follow it.
 func lastAnnotation(lines []line) (annotation *line, tail int) {
 	for i, l := range slices.Backward(lines) {
-		if l.annotated {
+		if l.annotated && !l.muted {
 			return &lines[i], tail
 		}
 		if l.stamped && !l.muted {
@@ -98,30 +99,26 @@ func isRemark(annotation *line) bool { return loadActions().Remark.Matches(annot
 
 // outlived reports whether an action went on after its last annotation, which was then only a tool's remark. A
 // JavaScript action that fails adds an annotation of its own at the end; a container need not.
-func (d *document) outlived(st *step, annotation *line, tail, followers int) bool {
-	switch {
-	case tail == 0 || !isRemark(annotation):
-		return false
-	case st.container:
-		return tail > longestTail && followers > 0
+func outlived(st *step, annotation *line, tail int, followed, wound bool) bool {
+	if st.container {
+		return tail > longestTail && followed && isRemark(annotation)
 	}
-	finishedWell := func(l line) bool { return l.number > annotation.number && d.signalOn(&l, lineTable).is(passed) }
-	return followers > 0 || tail > longestTail || slices.ContainsFunc(d.linesOf(st), finishedWell)
+	return tail > 0 && (followed || wound) && isRemark(annotation)
 }
 
 // judgeContainer reads the last words of a Docker action that made no annotation.
 func (d *document) judgeContainer(st *step, blamed bool) status {
-	const lastWords = 3
+	const lastWords = 4
 	known, ending := loadActions(), lowerASCII(d.output(st, lastWords))
 	switch {
 	case known.Lenient.Matches(d.join(st.start, st.echoEnd)) || known.ContainerPassed.Matches(ending):
 		return succeeded
 	case known.ContainerFailed.Matches(ending):
 		return failed
-	case blamed:
-		return succeeded
+	case !blamed && known.Checker.Matches(d.lines[st.start].text):
+		return untold
 	}
-	return untold
+	return succeeded
 }
 
 // output returns the last lines that a step printed, leaving out blank ones.
@@ -156,22 +153,26 @@ type postEvidence struct {
 	// outcome is succeeded if they outnumber those that could run after a failure, and failed if one is missing.
 	outcome  status
 	complete bool // none seems to be missing
+	cached   bool // and one saved a cache, as few actions do after a failure
 }
 
 func (d *document) readPosts(steps []*step, j job) postEvidence {
-	if !j.whole || !j.wound || slices.ContainsFunc(d.lines[steps[0].start:steps[len(steps)-1].end], func(l line) bool { return l.afterGap }) {
-		return postEvidence{complete: true}
+	if !j.whole || !j.wound || mayHaveLostMarks(d.lines[steps[0].start:steps[len(steps)-1].end]) {
+		return postEvidence{complete: true, cached: j.cacheSaved}
 	}
 	known := loadActions()
-	afterFailure, likely, certain := 0, 0, map[string]bool{}
+	afterFailure, likely, certain, caching := 0, 0, map[string]bool{}, false
 	for _, st := range steps {
 		name, version := d.actionOf(st)
 		if name == "" || st.container || slices.Contains(known.NoPost, name) {
 			continue
 		}
 		onSuccess := slices.Contains(known.PostOnSuccess, name)
-		if !onSuccess || known.PostAnyway.Matches(d.join(st.start, st.echoEnd)) {
+		if inputs := d.join(st.start, st.echoEnd); onSuccess && !known.PostAnyway.Matches(inputs) {
+			caching = true
+		} else {
 			afterFailure++
+			caching = caching || name == "actions/setup-java" && strings.Contains(inputs, " cache: ")
 		}
 		if onSuccess || slices.Contains(known.PostAlways, name) {
 			if likely++; known.PostSince.Matches(version) {
@@ -187,7 +188,19 @@ func (d *document) readPosts(steps []*step, j job) postEvidence {
 	case j.posts > afterFailure && likely > 0:
 		return postEvidence{outcome: succeeded, complete: true}
 	}
-	return postEvidence{complete: j.posts >= likely}
+	complete := j.posts >= likely
+	return postEvidence{complete: complete, cached: complete && caching && j.cacheSaved}
+}
+
+// mayHaveLostMarks reports whether a long log came near to having more step marks than its survey keeps.
+func mayHaveLostMarks(lines []line) bool {
+	gaps := 0
+	for i := range lines {
+		if lines[i].afterGap {
+			gaps++
+		}
+	}
+	return gaps > maxMarks/2
 }
 
 // passedOnRetry reports whether one of the next steps did the very same again, and passed.

@@ -150,6 +150,7 @@ func (d *document) rank() (ranked []*block) {
 		for _, b := range blocks {
 			b.addIf("later-step", failedSteps > 0)
 			b.addIf("clean-up", s.cleanup)
+			b.addIf("after-failure", s.afterFailure)
 		}
 		if ranked = append(ranked, blocks...); len(blocks) > 0 {
 			failedSteps++

@@ -22,6 +22,8 @@ type step struct {
 	framed bool
 	// deferred marks a step that the job outlives even if it fails.
 	deferred bool
+	// afterFailure marks a step of a GitHub Actions job that had already failed.
+	afterFailure bool
 	// echoEnd is the line after the script or the settings that the service echoed, or 0.
 	echoEnd int
 	// container marks a Docker action, whose failure the runner does not announce.
@@ -37,7 +39,8 @@ type job struct {
 	verdictDue bool  // a log that stops now is that of a job that died
 	whole      bool  // the log holds the start of a GitHub Actions job
 	wound      bool  // and its clean-up
-	posts      int   // the post steps that ran
+	stamped    bool
+	posts      int // the post steps that ran
 	cacheSaved bool
 	aborted    bool // the runner itself failed a step
 }
@@ -72,8 +75,13 @@ func (d *document) steps() []*step {
 
 // isQuoted reports whether a GitHub Actions job only printed something that looks like a mark.
 func (s *splitter) isQuoted(mark *signal, l *line) bool {
-	return s.job.whole && !mark.is(jobStart) &&
-		(mark.Tool != actionsTool || mark.is(stepFailed, stepAborted) && l.stamped && !l.annotated)
+	switch {
+	case !s.job.whole || mark.is(jobStart):
+		return false
+	case s.job.stamped && !l.stamped: // a later line of one message
+		return true
+	}
+	return mark.Tool != actionsTool || mark.is(stepFailed, stepAborted) && l.stamped && !l.annotated
 }
 
 func (s *splitter) current() *step { return s.steps[len(s.steps)-1] }
@@ -94,6 +102,7 @@ func (s *splitter) apply(mark *signal, i int) {
 		}
 		s.closeJob(i)
 		s.job.verdictDue, s.job.whole = mark.Role == judgedJobStart, mark.Tool == actionsTool
+		s.job.stamped = s.lines[i].stamped
 	case stepStart:
 		s.openStep(mark, i)
 	case deferring:
@@ -110,7 +119,7 @@ func (s *splitter) apply(mark *signal, i int) {
 	case cleanup, postStep:
 		s.open(i)
 		s.current().cleanup, s.lines[i].muted = true, true
-		s.job.wound = s.job.wound || mark.Tool == actionsTool && s.lines[i].stamped
+		s.job.wound = s.job.wound || mark.Tool == actionsTool && (s.lines[i].stamped || s.job.whole)
 		if mark.Role == postStep {
 			s.job.posts++
 		}
@@ -186,6 +195,9 @@ func (s *splitter) closePart(mark *signal, i int) {
 func (s *splitter) echoEnd(mark *signal, i int) (end int, interrupted bool) {
 	for end := i + 1; mark.Through != nil && end < len(s.lines); end++ {
 		l := &s.lines[end]
+		if s.job.stamped && !l.stamped && !l.afterGap {
+			continue // a later line of an input
+		}
 		if l.afterGap || l.annotated || mark.Until.Matches(l.text) {
 			return i, !l.afterGap
 		}
@@ -243,8 +255,10 @@ func anyFailed(steps []*step) bool {
 func (s *splitter) closeJob(i int) {
 	s.current().end = i
 	s.settle(s.steps[s.job.first:], s.job)
+	doomed := false
 	for _, st := range s.steps[s.job.first:] {
-		st.job = s.job.name
+		st.job, st.afterFailure = s.job.name, doomed
+		doomed = doomed || st.status == failed && (s.job.whole || st.scripted)
 	}
 	s.job = job{first: len(s.steps)}
 	s.steps = append(s.steps, &step{start: i})
