@@ -67,7 +67,7 @@ var recipeTests = map[string]func(p faultyProject){
 		p.write("scripts/generate.sh", "#!/bin/sh\necho {} > schema.json\n")
 		p.write("verify.sh", "test -f schema.json || { echo 'error: schema.json is out of date'; exit 1; }\n")
 		p.needsTrust(func() *exec.Cmd { return p.exitzero("--offline", "--", "sh", "verify.sh") })
-		p.expect(p.exitzero("undo"), 0, "restored schema.json")
+		p.expect(p.exitzero("undo"), 0, "removed schema.json")
 	},
 	"Prove fixes for a piped log with the project's own runner": func(p faultyProject) {
 		p.write("scripts/check.sh", "#!/bin/sh\necho run >> runs\n"+faultyFiles["build.sh"]+"echo 2 checks ran\n")
