@@ -40,9 +40,9 @@ const (
 
 // look is what sets a failure apart from the thousands of passing tests whose names hold the same word.
 type look struct {
-	opening   uint8
-	indent    uint8
-	loud, red bool
+	opening uint8
+	indent  uint8
+	red     bool
 }
 
 func (l *line) look() look {
@@ -54,28 +54,39 @@ func (l *line) look() look {
 	if isAlphanumeric(look.opening) {
 		look.opening |= 0x1f // one for digits, and one for each letter case
 	}
-	look.loud = slices.ContainsFunc(l.hits, func(h hit) bool {
-		return h.end > 1 && int(h.end) <= len(l.text) && isUpper(l.text[h.end-1]) && isUpper(l.text[h.end-2])
-	})
 	return look
+}
+
+// spelling numbers a hit's literal n as 2n or, in capitals, as 2n+1: a verdict shouts, and a test's name seldom does.
+func spelling[T string | []byte](text T, h hit) int32 {
+	const mostMarks = 4 // after the word, as in "FAILED ***"
+	end := min(int(h.end), len(text))
+	for end > 2 && int(h.end)-end < mostMarks && !isLetter(text[end-1]) {
+		end--
+	}
+	if end > 1 && isUpper(text[end-1]) && isUpper(text[end-2]) {
+		return 2*h.literal + 1
+	}
+	return 2 * h.literal
 }
 
 // classify finds the signal and the patterns of a step's lines.
 func (d *document) classify(s *step) {
-	total, seen := make([]int32, len(d.Patterns.literals)), make([]int32, len(d.Patterns.literals))
+	total, seen := make([]int32, 2*len(d.Patterns.literals)), make([]int32, 2*len(d.Patterns.literals))
 	lines, looks := d.lines[s.start:s.end], map[look]int{}
 	around := surroundings{lines: lines, lastGiven: map[*signal]int{}}
 	for i := range lines {
 		for _, h := range lines[i].hits {
-			total[h.literal]++
+			total[spelling(lines[i].text, h)]++
 		}
 	}
 	follows := false
 	for i := range lines {
 		l, rare := &lines[i], false
 		for _, h := range l.hits {
-			seen[h.literal]++
-			rare = rare || seen[h.literal] <= sightingsExamined || total[h.literal]-seen[h.literal] < sightingsExamined
+			n := spelling(l.text, h)
+			seen[n]++
+			rare = rare || seen[n] <= sightingsExamined || total[n]-seen[n] < sightingsExamined
 		}
 		if !rare && len(l.hits) > 0 {
 			look := l.look()

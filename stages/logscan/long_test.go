@@ -110,3 +110,17 @@ func BenchmarkSmall(b *testing.B) {
 		}
 	}
 }
+
+func TestAVerdictStandsOutFromTestsNamedAfterErrors(t *testing.T) {
+	var log strings.Builder
+	troubles := []string{"fail on a bad header", "report a segmentation fault", "survive permission denied", "fail if connection refused"}
+	for i := range 60_000 {
+		name := []byte{'a' + byte(i%26), 'a' + byte(i/26%26), 'a' + byte(i/676%26), 'a' + byte(i/17576)}
+		if fmt.Fprintf(&log, "PASS reader %s must %s\n", name, troubles[i%len(troubles)]); i == 29_999 {
+			log.WriteString("FAIL writer keeps the order of its rows\n")
+		}
+	}
+	if got := scanWith(t, strings.NewReader(log.String()), logscan.Options{Failed: true}).Failures; got[0].LogLine != 30_001 {
+		t.Errorf("got%s", summarize(got))
+	}
+}

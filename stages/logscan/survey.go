@@ -27,6 +27,7 @@ func budgetAmong(logs int) budget {
 const (
 	patternInterest = 6
 	stepEndInterest = 20
+	loudBoost       = 2.5
 	// neighbourShare passes interest on, as a block may start before the page that holds its literal, and end after it.
 	neighbourShare = 0.6
 	maxMarks       = 2000
@@ -64,17 +65,22 @@ func isTelling(literal string) bool { return len(strings.TrimSpace(literal)) > 3
 // survey is the cheap first ranking of a long log. It runs no regexp.
 type survey struct {
 	budget
-	clues     *clues
-	filter    *prefilter
-	shapes    shapeSet
-	sightings []int     // for each clue, the differently shaped lines that held it
-	worth     []float64 // and the interest that is left to it
-	bar       float64   // the interest that a page must beat to be kept
-	spill     float64   // the interest that the last page passes on to the next
-	recent    []*page
-	kept      []*page
+	clues   *clues
+	filter  *prefilter
+	shapes  shapeSet
+	tallies []tally // for each spelling of a clue
+	bar     float64 // the interest that a page must beat to be kept
+	spill   float64 // the interest that the last page passes on to the next
+	recent  []*page
+	kept    []*page
 	// marks holds the lines of dropped pages that may mark a step, so that the job's outline survives.
 	marks []*page
+}
+
+// tally is a clue's interest, which wears off as differently shaped lines hold it.
+type tally struct {
+	interest, worth float64
+	sightings       int
 }
 
 // readPages returns the pages to read closely, in order.
@@ -103,10 +109,11 @@ func readPages(ctx context.Context, source *pager, options Options) ([]*page, er
 
 func newSurvey(library *Library, limits budget) *survey {
 	clues := library.clues()
-	return &survey{
-		budget: limits, clues: clues, filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<9),
-		sightings: make([]int, len(clues.literals)), worth: slices.Clone(clues.interest),
+	tallies := make([]tally, 0, 2*len(clues.literals))
+	for _, quiet := range clues.interest {
+		tallies = append(tallies, tally{interest: quiet, worth: quiet}, tally{interest: quiet * loudBoost, worth: quiet * loudBoost})
 	}
+	return &survey{budget: limits, clues: clues, filter: library.clueFilters.Get().(*prefilter), shapes: make(shapeSet, limits.whole<<9), tallies: tallies}
 }
 
 // admit takes the next page, and drops the least interesting one if it has no interest or there are too many.
@@ -147,7 +154,8 @@ func (s *survey) keepMarks(p *page) {
 func (s *survey) rate(p *page) (interest float64) {
 	start, end, novel := 0, 0, false
 	for _, h := range s.filter.find(p.data) {
-		marks, worth := s.clues.marks[h.literal] && len(s.marks) < maxMarks, s.worth[h.literal]
+		clue := &s.tallies[spelling(p.data, h)]
+		marks, worth := s.clues.marks[h.literal] && len(s.marks) < maxMarks, clue.worth
 		if !marks && worth <= max(interest, s.bar) {
 			continue
 		}
@@ -164,8 +172,8 @@ func (s *survey) rate(p *page) (interest float64) {
 		}
 		if novel {
 			interest = max(interest, worth)
-			s.sightings[h.literal]++
-			s.worth[h.literal] = s.clues.interest[h.literal] / (1 + math.Log2(float64(1+s.sightings[h.literal]))/4)
+			clue.sightings++
+			clue.worth = clue.interest / (1 + math.Log2(float64(1+clue.sightings))/4)
 		}
 	}
 	return interest
