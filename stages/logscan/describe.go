@@ -28,6 +28,8 @@ func (d *document) describe(b *block) *finding {
 	}
 	if f.Pattern == nil || f.Pattern.Category == rules.Unknown {
 		f.Pattern = cmp.Or(d.guess(b, f.Captures), f.Pattern)
+	} else if isCatchAll(f.Pattern) {
+		f.Pattern = cmp.Or(asCause(d.guessFromPhrase(b), b), f.Pattern)
 	}
 	heading := d.headingOf(b)
 	own := b.signal.captures(d.lines[b.head].text)

@@ -48,7 +48,7 @@ func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
 	var found *rules.Pattern
 	// An exception's class says less than a telling phrase in its message.
 	if form := b.signal.Explanation; (form == "" || form == "exception") && !d.isSilent(b) {
-		found = firstGuess(func(g *guessRule) *rules.Regexp { return g.Phrase }, d.wordsOf(b))
+		found = d.guessFromPhrase(b)
 	}
 	if found == nil && b.signal.Explanation != "" {
 		found = explanationNamed(b.signal.Explanation)
@@ -58,6 +58,20 @@ func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
 	} else if found == nil {
 		found = firstGuess((*guessRule).outsideStep, d.wordsOf(b))
 	}
+	return asCause(found, b)
+}
+
+func (d *document) guessFromPhrase(b *block) *rules.Pattern {
+	return firstGuess(func(g *guessRule) *rules.Regexp { return g.Phrase }, d.wordsOf(b))
+}
+
+// isCatchAll reports whether a pattern takes any exception for a bug, whatever its message.
+func isCatchAll(p *rules.Pattern) bool {
+	return p.Priority < 0 && p.Category == rules.RealBug && strings.HasSuffix(p.ID, "-exception") && !isCustom(p)
+}
+
+// asCause makes a record, if there is one, the pattern of a block.
+func asCause(found *rules.Pattern, b *block) *rules.Pattern {
 	if found == nil {
 		return nil
 	}
@@ -105,7 +119,11 @@ func firstGuess(field func(*guessRule) *rules.Regexp, text string) *rules.Patter
 // wordsOf returns the cause, and the lines of its block that may go on to say why.
 func (d *document) wordsOf(b *block) string {
 	const reach = 5
-	return d.join(b.cause, min(b.end, b.cause+reach))
+	end := b.cause + 1
+	for end < min(b.end, b.cause+reach) && d.signalOn(&d.lines[end], frameTable) == nil { // a frame's words are names
+		end++
+	}
+	return d.join(b.cause, end)
 }
 
 // isSilent reports whether the step printed nothing, so that its own heading stands for the cause.
