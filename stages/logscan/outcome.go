@@ -29,46 +29,73 @@ var loadActions = sync.OnceValue(func() *knownActions { return decodeData[knownA
 // longestTail is how many lines an action may print after the error that ends it.
 const longestTail = 40
 
+// settler goes through a job's steps from the last to the first, and remembers what followed the one at hand.
+type settler struct {
+	*document
+	job
+	evidence    postEvidence
+	blamed      bool // the service marked one of the job's steps as failed
+	followers   int  // the later steps, clean-up aside
+	laterFailed bool
+	resumed     bool // a later step set up a tool or published, as no job does after a failure
+}
+
 // settle decides the steps of which the service said nothing, and clears those that were allowed to fail. The steps
 // that stay untold are judged by their output.
 func (d *document) settle(steps []*step, j job) {
-	posts := d.readPosts(steps, j)
-	followers, blamed := 0, anyFailed(steps)
-	resumed := false // a later step set up a tool or published, as no job does after a failure
+	s := settler{document: d, job: j, evidence: d.readPosts(steps, j), blamed: anyFailed(steps)}
 	for i, st := range slices.Backward(steps) {
-		lines := d.linesOf(st)
-		annotation, tail := lastAnnotation(lines)
-		switch {
-		case !st.cleanup && (posts.outcome == succeeded || posts.cached && (followers > 0 || !st.scripted && j.whole)):
+		if s.wasAllowed(st, steps[i+1:]) {
 			st.status = succeeded
-		case resumed && (posts.complete || anyFailed(steps[i+1:])):
-			st.status = succeeded
-		case st.status == failed && posts.outcome != failed && d.passedOnRetry(st, steps[i+1:]):
-			st.status = succeeded
-		case st.status != untold:
-		case st.scripted && i < len(steps)-1:
-			// The runner would have given an exit status, unless the error is the runner's own.
-			final := annotation != nil && tail == 0 && !blamed && !st.cleanup
-			st.status = verdictOf(final && (posts.outcome == failed || followers == 0 && !isRemark(annotation)))
-		case annotation != nil:
-			anotherFailed := blamed && tail > longestTail && followers > 0
-			st.status = verdictOf(!anotherFailed && (posts.outcome == failed || !outlived(st, annotation, tail, followers > 0, j.wound)))
-		case d.gaveUp(st):
-			st.status = failed
-		case st.container && (followers == 0 || anyFailed(steps[i+1:]) && followers == 1):
-			st.status = d.judgeContainer(st, blamed)
-		case st.cleanup || followers > 0 || blamed || j.wound:
-			st.status = succeeded
+		} else if st.status == untold {
+			st.status = s.judge(st, i == len(steps)-1)
 		}
-		if !st.cleanup && (st.framed || slices.ContainsFunc(lines, func(l line) bool { return !l.blank() && !l.muted })) {
-			followers++
-		}
-		name, _ := d.actionOf(st)
-		resumed = resumed || j.whole && j.wound && name != "" &&
-			(slices.Contains(loadActions().PostOnSuccess, name) || slices.Contains(loadActions().Onward, name))
+		s.pass(st)
 	}
-	if posts.outcome == failed && !anyFailed(steps) {
+	if s.evidence.outcome == failed && !s.laterFailed {
 		d.blameSilentAction(steps)
+	}
+}
+
+// wasAllowed reports whether the job went on as if the step had passed.
+func (s *settler) wasAllowed(st *step, later []*step) bool {
+	switch e := s.evidence; {
+	case st.cleanup:
+		return false
+	case e.outcome == succeeded, e.cached && (s.followers > 0 || !st.scripted), s.resumed && (e.complete || s.laterFailed):
+		return true
+	}
+	return st.status == failed && s.evidence.outcome != failed && s.passedOnRetry(st, later)
+}
+
+func (s *settler) judge(st *step, last bool) status {
+	annotation, tail := lastAnnotation(s.linesOf(st))
+	switch {
+	case st.scripted && !last:
+		// The runner would have given an exit status, unless the error is the runner's own.
+		final := annotation != nil && tail == 0 && !s.blamed && !st.cleanup
+		return verdictOf(final && (s.evidence.outcome == failed || s.followers == 0 && !isRemark(annotation)))
+	case annotation != nil:
+		return verdictOf(!s.outlived(st, annotation, tail))
+	case s.gaveUp(st):
+		return failed
+	case st.container && (s.followers == 0 || s.followers == 1 && s.laterFailed):
+		return s.judgeContainer(st)
+	case st.cleanup || s.followers > 0 || s.blamed || s.wound:
+		return succeeded
+	}
+	return untold
+}
+
+// pass moves on to the step before st.
+func (s *settler) pass(st *step) {
+	if !st.cleanup && (st.framed || slices.ContainsFunc(s.linesOf(st), func(l line) bool { return !l.blank() && !l.muted })) {
+		s.followers++
+	}
+	s.laterFailed = s.laterFailed || st.status == failed
+	if name, _ := s.actionOf(st); name != "" && s.wound {
+		known := loadActions()
+		s.resumed = s.resumed || slices.Contains(known.PostOnSuccess, name) || slices.Contains(known.Onward, name)
 	}
 }
 
@@ -81,13 +108,19 @@ func verdictOf(hasFailed bool) status {
 
 func (d *document) linesOf(st *step) []line { return d.lines[st.start:max(st.start, st.end)] }
 
-// lastAnnotation finds the last error annotation, if any, and counts the lines that follow it.
+// lastAnnotation finds the last error annotation, if any, and counts the lines that follow its message.
 func lastAnnotation(lines []line) (annotation *line, tail int) {
+	stamped := 0
 	for i, l := range slices.Backward(lines) {
-		if l.annotated && !l.muted {
+		switch {
+		case l.muted:
+		case l.annotated && l.stamped:
+			return &lines[i], stamped
+		case l.annotated:
 			return &lines[i], tail
-		}
-		if l.stamped && !l.muted {
+		case l.stamped:
+			stamped++
+		case !l.blank():
 			tail++
 		}
 	}
@@ -99,23 +132,27 @@ func isRemark(annotation *line) bool { return loadActions().Remark.Matches(annot
 
 // outlived reports whether an action went on after its last annotation, which was then only a tool's remark. A
 // JavaScript action that fails adds an annotation of its own at the end; a container need not.
-func outlived(st *step, annotation *line, tail int, followed, wound bool) bool {
-	if st.container {
-		return tail > longestTail && followed && isRemark(annotation)
+func (s *settler) outlived(st *step, annotation *line, tail int) bool {
+	long := tail > longestTail && s.followers > 0
+	switch {
+	case long && s.blamed:
+		return true
+	case s.evidence.outcome == failed || tail == 0 || !isRemark(annotation):
+		return false
 	}
-	return tail > 0 && (followed || wound) && isRemark(annotation)
+	return long || !st.container && (s.followers > 0 || s.wound)
 }
 
 // judgeContainer reads the last words of a Docker action that made no annotation.
-func (d *document) judgeContainer(st *step, blamed bool) status {
+func (s *settler) judgeContainer(st *step) status {
 	const lastWords = 4
-	known, ending := loadActions(), lowerASCII(d.output(st, lastWords))
+	known, ending := loadActions(), lowerASCII(s.output(st, lastWords))
 	switch {
-	case known.Lenient.Matches(d.join(st.start, st.echoEnd)) || known.ContainerPassed.Matches(ending):
+	case known.Lenient.Matches(s.join(st.start, st.echoEnd)) || known.ContainerPassed.Matches(ending):
 		return succeeded
 	case known.ContainerFailed.Matches(ending):
 		return failed
-	case !blamed && known.Checker.Matches(d.lines[st.start].text):
+	case !s.blamed && known.Checker.Matches(s.lines[st.start].text):
 		return untold
 	}
 	return succeeded
@@ -147,61 +184,6 @@ func (d *document) actionOf(st *step) (name, version string) {
 }
 
 const runHeading = "##[group]Run "
-
-// postEvidence is what the post steps say of how a GitHub Actions job ended, which its log never states.
-type postEvidence struct {
-	// outcome is succeeded if they outnumber those that could run after a failure, and failed if one is missing.
-	outcome  status
-	complete bool // none seems to be missing
-	cached   bool // and one saved a cache, as few actions do after a failure
-}
-
-func (d *document) readPosts(steps []*step, j job) postEvidence {
-	if !j.whole || !j.wound || mayHaveLostMarks(d.lines[steps[0].start:steps[len(steps)-1].end]) {
-		return postEvidence{complete: true, cached: j.cacheSaved}
-	}
-	known := loadActions()
-	afterFailure, likely, certain, caching := 0, 0, map[string]bool{}, false
-	for _, st := range steps {
-		name, version := d.actionOf(st)
-		if name == "" || st.container || slices.Contains(known.NoPost, name) {
-			continue
-		}
-		onSuccess := slices.Contains(known.PostOnSuccess, name)
-		if inputs := d.join(st.start, st.echoEnd); onSuccess && !known.PostAnyway.Matches(inputs) {
-			caching = true
-		} else {
-			afterFailure++
-			caching = caching || name == "actions/setup-java" && strings.Contains(inputs, " cache: ")
-		}
-		if onSuccess || slices.Contains(known.PostAlways, name) {
-			if likely++; known.PostSince.Matches(version) {
-				certain[name] = true
-			}
-		}
-	}
-	switch {
-	case j.posts < len(certain):
-		return postEvidence{outcome: failed}
-	case j.aborted: // an action that never started has no heading, but may have a post step
-		return postEvidence{}
-	case j.posts > afterFailure && likely > 0:
-		return postEvidence{outcome: succeeded, complete: true}
-	}
-	complete := j.posts >= likely
-	return postEvidence{complete: complete, cached: complete && caching && j.cacheSaved}
-}
-
-// mayHaveLostMarks reports whether a long log came near to having more step marks than its survey keeps.
-func mayHaveLostMarks(lines []line) bool {
-	gaps := 0
-	for i := range lines {
-		if lines[i].afterGap {
-			gaps++
-		}
-	}
-	return gaps > maxMarks/2
-}
 
 // passedOnRetry reports whether one of the next steps did the very same again, and passed.
 func (d *document) passedOnRetry(st *step, later []*step) bool {

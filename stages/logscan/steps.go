@@ -42,7 +42,7 @@ type job struct {
 	stamped    bool
 	posts      int // the post steps that ran
 	cacheSaved bool
-	aborted    bool // the runner itself failed a step
+	uncounted  bool // an action may have run, or left a post step, without a heading
 }
 
 // actionsTool marks the signals of GitHub Actions.
@@ -114,6 +114,7 @@ func (s *splitter) apply(mark *signal, i int) {
 		s.current().scripted = true
 	case jobName:
 		s.job.name = mark.captures(s.lines[i].text)["name"]
+		s.job.whole, s.job.stamped = true, s.lines[i].stamped // no step comes before it
 	case container:
 		s.current().container, s.lines[i].muted = true, true
 	case cleanup, postStep:
@@ -135,7 +136,7 @@ func (s *splitter) apply(mark *signal, i int) {
 		if st := s.current(); st.echoEnd != i && st.status != failed && st.framed {
 			s.open(i)
 		}
-		s.current().status, s.job.aborted = failed, true
+		s.current().status, s.job.uncounted = failed, true
 	case stepPassed:
 		s.current().status = succeeded
 		s.open(i + 1)
@@ -180,6 +181,9 @@ func (s *splitter) closePart(mark *signal, i int) {
 		first-- // the exit status has closed it
 	}
 	s.lines[i].muted = true
+	if st := s.steps[first]; first == len(s.steps)-1 && !st.framed && i > st.start+1 {
+		s.job.uncounted = true
+	}
 	switch part := s.steps[first:]; {
 	case mark.Role == partPassed:
 		for _, st := range part {
