@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"math"
 	"slices"
 	"strings"
@@ -79,7 +78,7 @@ func (c *command) run(ctx context.Context, project *Project) (Outcome, error) {
 		finding.Category, finding.Message = pipeline.ExecutionProblem, "the command could not start; check that its program is installed and executable"
 	case log.Exited.TimedOut:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, fmt.Sprintf("the command timed out after %s; raise options.timeout if it needs longer", c.timeout)
-		log = withLastLine(log, "exitzero: the command exceeded the maximum time limit")
+		log = proc.FollowedBy(log, "\nexitzero: the command exceeded the maximum time limit\n")
 	case log.Exited.Signaled:
 		finding.Category, finding.Message = pipeline.ExecutionProblem, fmt.Sprintf("the command was ended by signal %d", log.Exited.ExitCode-128)
 	case log.Exited.ExitCode == 0:
@@ -101,17 +100,4 @@ func withInterpreter(argv []string, root string) []string {
 		}
 	}
 	return argv
-}
-
-// withLastLine adds to a log what the command had no chance to say.
-func withLastLine(log pipeline.Log, line string) pipeline.Log {
-	open := log.Open
-	log.Open = func() (io.ReadCloser, error) {
-		output, err := open()
-		return struct {
-			io.Reader
-			io.Closer
-		}{io.MultiReader(output, strings.NewReader("\n"+line+"\n")), output}, err
-	}
-	return log
 }
