@@ -21,6 +21,7 @@ type knownActions struct {
 	ContainerPassed *rules.Regexp `toml:"container_passed"`
 	Checker         *rules.Regexp
 	Lenient         *rules.Regexp
+	Recovered       *rules.Regexp
 	Remark          *rules.Regexp
 }
 
@@ -135,7 +136,7 @@ func isRemark(annotation *line) bool { return loadActions().Remark.Matches(annot
 func (s *settler) outlived(st *step, annotation *line, tail int) bool {
 	long := tail > longestTail && s.followers > 0
 	switch {
-	case long && s.blamed:
+	case long && s.blamed, loadActions().Recovered.Matches(s.output(st, 1)):
 		return true
 	case s.evidence.outcome == failed || tail == 0 || !isRemark(annotation):
 		return false
