@@ -141,6 +141,9 @@ func (c *Client) prepare(model string, request Request, room float64) (call, *Er
 	c.mu.Lock()
 	prepared, stopped := call{model: model, room: room, schema: request.Schema, lacks: c.lacks[model]}, c.stopped
 	c.mu.Unlock()
+	if request.Grammar != nil && c.config.Chosen() == Ollama && c.config.Mask(string(request.Grammar)) == string(request.Grammar) {
+		prepared.schema = request.Grammar
+	}
 	prepared.messages = c.config.masked(request.Messages(room))
 	if !prepared.lacks.has(nativeTools) {
 		prepared.tools = request.Tools

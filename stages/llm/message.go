@@ -45,6 +45,8 @@ type Request struct {
 	Messages func(room float64) []Message
 	// Schema constrains the reply, unless Tools are sent: servers cannot take both at once.
 	Schema json.RawMessage
+	// Grammar is a narrower schema, if set, for Ollama. There it costs no tokens, and the model is often small.
+	Grammar json.RawMessage
 	// Tools are offered natively where the model supports that.
 	Tools []Tool
 }

@@ -15,12 +15,14 @@ import (
 )
 
 // schema describes an answer. Strict servers need every field required. The explanation comes first so
-// that the model has reasoned before it edits. With paths given, edits can name no others.
-func schema(paths []string) json.RawMessage {
+// that the model has reasoned before it edits. With paths or lines given, edits can name no others.
+func schema(paths, lines []string) json.RawMessage {
 	const text, optionalText = `{"type":"string"}`, `{"type":["string","null"]}`
-	path := text
-	if len(paths) > 0 {
-		path = enum(paths)
+	oneOf := func(values []string) string {
+		if len(values) == 0 {
+			return text
+		}
+		return enum(values)
 	}
 	object := func(pairs ...string) string {
 		var properties, required []string
@@ -32,7 +34,7 @@ func schema(paths []string) json.RawMessage {
 	return json.RawMessage(object(
 		"plain_english", text,
 		"fix_explanation", text,
-		"edits", `{"type":"array","items":`+object("path", path, "faulty_line", text, "fixed_line", text)+`}`,
+		"edits", `{"type":"array","items":`+object("path", oneOf(paths), "faulty_line", oneOf(lines), "fixed_line", text)+`}`,
 		"patch_diff", optionalText,
 		"shell_fix", optionalText,
 		"category", enum(rules.Categories),

@@ -8,11 +8,30 @@ import (
 	"slices"
 	"strings"
 
+	"exitzero/stages/diff"
 	"exitzero/stages/llm/tools"
 )
 
 // edit is a search and replace, which small models write far more reliably than a diff.
 type edit struct{ path, search, replace string }
+
+// applyAll makes the edits in turn. One that an earlier edit has confused, as in a swap, is placed by the original text.
+func applyAll(edits []edit, original string) (string, error) {
+	content := original
+	for _, e := range edits {
+		next, err := e.apply(content)
+		if err != nil {
+			base := []byte(original)
+			alone, aloneErr := e.apply(original)
+			if aloneErr != nil || diff.Compare(base, []byte(alone)).Overlaps(diff.Compare(base, []byte(content))) {
+				return "", err
+			}
+			next = string(diff.Merge(base, []byte(content), []byte(alone)))
+		}
+		content = next
+	}
+	return content, nil
+}
 
 // apply replaces the one place that the edit names: whole lines at any indentation, or else any text with its words.
 func (e edit) apply(content string) (string, error) {
@@ -63,15 +82,15 @@ func (e edit) apply(content string) (string, error) {
 // rewritesFunction reports whether the new lines are all of the function of which the model quoted only the first line.
 func rewritesFunction(replace []string, first string) bool {
 	name := tools.DefinedName(first)
-	if len(replace) < 2 || name == "" || name != tools.DefinedName(replace[0]) {
+	if len(replace) == 0 || name == "" || name != tools.DefinedName(replace[0]) {
 		return false
 	}
 	last := replace[len(replace)-1]
 	if strings.HasSuffix(strings.TrimSpace(first), "{") {
 		text := strings.Join(replace, "")
-		return strings.Count(text, "{") == strings.Count(text, "}")
+		return strings.HasSuffix(strings.TrimRight(text, "; "), "}") && strings.Count(text, "{") == strings.Count(text, "}")
 	}
-	return strings.HasSuffix(strings.TrimSpace(first), ":") && margin(last) == margin(replace[1]) && strings.HasPrefix(strings.TrimSpace(last), "return ")
+	return len(replace) > 1 && strings.HasSuffix(strings.TrimSpace(first), ":") && margin(last) == margin(replace[1]) && strings.HasPrefix(strings.TrimSpace(last), "return ")
 }
 
 // functionLength counts a function's first line, its indented body and its closing brace.

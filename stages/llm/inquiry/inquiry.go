@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"exitzero/pipeline"
 	"exitzero/stages/integrity"
@@ -49,7 +50,8 @@ func New(ctx context.Context, tree *worktree.Tree, failure *pipeline.Failure, li
 
 // Request is the next request to send. On the last turn it offers no tools.
 func (q *Inquiry) Request(last bool) llm.Request {
-	request := llm.Request{Schema: schema(q.editable()), Messages: q.messages}
+	paths := q.editable()
+	request := llm.Request{Schema: schema(paths, nil), Grammar: schema(paths, q.quotable(paths)), Messages: q.messages}
 	if q.exploring && !q.needsSchema && !last && len(q.ToolsUsed) < q.limits.ToolCalls {
 		request.Tools = tools.Declarations()
 	}
@@ -66,6 +68,25 @@ func (q *Inquiry) editable() []string {
 		}
 	}
 	return paths
+}
+
+// quotable lists the lines that an edit can name, in some files or else in all that were read.
+// Left free, a small model quotes the log, or code that it has made up.
+func (q *Inquiry) quotable(paths []string) []string {
+	const mostLines = 400
+	var lines []string
+	for _, excerpt := range q.read {
+		for line := range strings.Lines(excerpt.Text) {
+			line = strings.TrimSpace(line)
+			if (len(paths) == 0 || slices.Contains(paths, excerpt.File.Path)) && len(line) > 1 && !mask.Present(line) && !slices.Contains(lines, line) {
+				lines = append(lines, line)
+			}
+		}
+	}
+	if len(lines) > mostLines {
+		return nil
+	}
+	return lines
 }
 
 func (q *Inquiry) messages(room float64) []llm.Message {

@@ -238,6 +238,19 @@ func TestAPatchThatParrotsTheTestIsDoubted(t *testing.T) {
 	}
 }
 
+func TestOnlyOllamaIsHeldToTheLinesShown(t *testing.T) {
+	for backend, want := range map[llm.Backend]string{llm.Ollama: `"faulty_line":{"type":"string","enum":["def add(a, b):","return a - b"]}`, llm.OpenAI: `"faulty_line":{"type":"string"}`} {
+		server := llmtest.Start(t.Cleanup, answerWith(addEdit))
+		session, err := llm.New(llm.Config{Backend: backend, BaseURL: server.URL, OllamaHost: server.URL, Primary: "m", Timeout: time.Minute}).Open(t.Context(), "")
+		if err == nil {
+			_, err = inquire(t, files, failureAt("calc.py", 3)).Run(t.Context(), session)
+		}
+		if err != nil || !strings.Contains(server.Requests()[0].Body, want) {
+			t.Errorf("%s: %v, %+v", backend, err, server.Requests())
+		}
+	}
+}
+
 func TestASmallPromptShrinksToo(t *testing.T) {
 	overflow := llmtest.Raw(400, `{"error": {"code": "context_length_exceeded"}}`)
 	_, requests, err := run(t, inquire(t, files, failureAt("calc.py", 3)), "", overflow, answerWith(addEdit))
@@ -310,12 +323,24 @@ func TestEdits(t *testing.T) {
 		{source, "def f(x):", "def f(x):\n    if y:\n        return 0", strings.Replace(source, "\n", "\n    if y:\n        return 0\n", 1)},
 		{"func f() {\n\ta()\n\n\tb()\n}\nvar x\n", "func f() {", "func f() {\n\tc()\n}", "func f() {\n\tc()\n}\nvar x\n"},
 		{"func f() {\n\ta()\n}\n", "func f() {", "func f() {\n\tif x {\n\t}", "func f() {\n\tif x {\n\t}\n\ta()\n}\n"},
+		{"func f() {\n\ta()\n}\n", "func f() {", "func f() { b() }", "func f() { b() }\n"},
 		{source, "return", "yield", ""},
 		{source, "", "x", ""},
 	} {
 		if got, err := (edit{search: tc.search, replace: tc.replace}).apply(tc.content); got != tc.want || (err != nil) != (tc.want == "") {
 			t.Errorf("%q to %q gives %q, %v", tc.search, tc.replace, got, err)
 		}
+	}
+}
+
+func TestEditsMaySwapLines(t *testing.T) {
+	const source = "if a < b {\n\treturn a\n}\nreturn b\n"
+	got, err := applyAll([]edit{{search: "return b", replace: "return a"}, {search: "return a", replace: "return b"}}, source)
+	if err != nil || got != "if a < b {\n\treturn b\n}\nreturn a\n" {
+		t.Errorf("%q, %v", got, err)
+	}
+	if got, err := applyAll([]edit{{search: "return b", replace: "return 1"}, {search: "return b", replace: "return 2"}}, source); err == nil {
+		t.Errorf("two edits of one line gave %q", got)
 	}
 }
 

@@ -57,14 +57,7 @@ func patchFromEdits(ctx context.Context, project tools.Project, edits []edit) (s
 	var patch strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(byFile)) {
 		masked := slices.ContainsFunc(byFile[name], func(e edit) bool { return mask.Present(e.search + e.replace) })
-		text, err := rewrite(ctx, project, name, masked, func(content string) (changed string, err error) {
-			for _, e := range byFile[name] {
-				if content, err = e.apply(content); err != nil {
-					return "", err
-				}
-			}
-			return content, nil
-		})
+		text, err := rewrite(ctx, project, name, masked, func(content string) (string, error) { return applyAll(byFile[name], content) })
 		if err != nil {
 			return "", err
 		}
