@@ -1,6 +1,7 @@
 package logscan
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -9,8 +10,8 @@ import (
 
 // kind groups the blocks that are one tool's list of failures, or copies of one message.
 type kind struct {
-	signal *signal
-	shape  uint64
+	list  string
+	shape uint64
 }
 
 func (d *document) kindOf(b *block) kind {
@@ -18,7 +19,7 @@ func (d *document) kindOf(b *block) kind {
 	case b.entry || b.signal.is(verdict) && !b.listsNames() && d.hasDetails(b):
 		return kind{} // the failed tests, in no known form
 	case b.listed():
-		return kind{signal: b.signal}
+		return kind{list: cmp.Or(b.signal.List, b.signal.ID)}
 	}
 	return kind{shape: shapeOf(d.lines[b.cause].text)}
 }

@@ -85,6 +85,8 @@ type signal struct {
 	Role           role
 	Weight         float64
 	Tool, Language string
+	// List names the form whose list of failures this one shares, so that the first of either wins.
+	List string
 	// Explanation names the record of explanations.toml that serves when no pattern matches.
 	Explanation string
 
