@@ -23,8 +23,9 @@ type framing struct {
 type cleaner struct {
 	services   map[string]bool // named by Compose's "Attaching to"
 	ghStep     []byte
-	recap      bool // within BuildKit's second printing of a failed step's last lines
-	concurrent bool // concurrently has numbered a line
+	recap      bool   // within BuildKit's second printing of a failed step's last lines
+	concurrent bool   // concurrently has numbered a line
+	learned    string // the layout of the prefix on the traceback being read
 	plain      []byte
 }
 
@@ -49,7 +50,7 @@ func (c *cleaner) line(raw []byte) ([]byte, framing) {
 	if !utf8.Valid(text) {
 		text = bytes.ToValidUTF8(text, []byte("\ufffd"))
 	}
-	return trimEnd(text), f
+	return c.cutLearned(trimEnd(text)), f
 }
 
 func trimEnd(text []byte) []byte {

@@ -21,7 +21,7 @@ func (c *cleaner) peel(text []byte, f *framing) []byte {
 			rest, _ = cutSeconds(text)
 			return rest
 		case first == '[' || isDigit(first):
-			rest = c.cutProcessNumber(cutTimestamp(text, f), f)
+			rest = c.cutProcess(cutTimestamp(text, f), f)
 		case isLetter(first) || first == '@':
 			rest = c.cutName(text, f)
 		}

@@ -15,10 +15,12 @@ func (c *cleaner) cutName(text []byte, f *framing) []byte {
 	}
 	name, rest := text[:end], text[end:]
 	switch {
+	case end == len("Jan") && (fits(rest, " 00 00:00:00 ") || fits(rest, "  0 00:00:00 ") || fits(rest, " 0 00:00:00 ")):
+		return cutSyslog(text)
 	case fits(rest, " |") || fits(rest, "  "):
 		return c.cutService(text, name, f)
-	case end == len("Jan") && (fits(rest, " 00 00:00:00 ") || fits(rest, " 0 00:00:00 ")):
-		return cutSyslog(text)
+	case fits(text, "E/AndroidRuntime"), fits(text, "Step #0"): // logcat, Cloud Build
+		return cutThrough(text, ":")
 	case fits(text, "remote:        "): // a Heroku build
 		return text[len("remote:        "):]
 	case fits(rest, ":") || fits(rest, " ") && bytes.IndexByte(name, '/') > 0:
@@ -43,7 +45,7 @@ func (c *cleaner) cutService(text, name []byte, f *framing) []byte {
 		return text
 	}
 	stem := bytes.TrimRight(name, "0123456789")
-	numbered := len(stem) < len(name) && (stem[len(stem)-1] == '-' || stem[len(stem)-1] == '_')
+	numbered := len(stem) < len(name) && (strings.IndexByte("-_.", stem[len(stem)-1]) >= 0)
 	if !numbered && !c.services[string(name)] {
 		prose := bytes.IndexByte(rest, ' ') > 0 && bytes.IndexByte(rest, '|') < 0
 		if name[0] < 'a' || bytes.ContainsAny(name, "./") || !prose || len(c.services) >= maxServices {
@@ -60,13 +62,16 @@ func (c *cleaner) cutService(text, name []byte, f *framing) []byte {
 
 const maxServices = 100
 
-// cutProcessNumber removes PM2's "0|api  | " and concurrently's "[0] ". A shell's jobs and R's values start at [1].
-func (c *cleaner) cutProcessNumber(text []byte, f *framing) []byte {
+// cutProcess removes a pod's name, PM2's "0|api  | " and concurrently's "[0] ". A shell's jobs and R's values start at [1].
+func (c *cleaner) cutProcess(text []byte, f *framing) []byte {
 	if c.concurrent = c.concurrent || bytes.HasPrefix(text, []byte("[0] ")); c.concurrent && fits(text, "[0]") {
 		if rest, ok := cutSeparator(text[len("[0]"):]); ok {
 			f.stream = uint32(text[1])
 			return rest
 		}
+	}
+	if fits(text, "[pod/") { // kubectl logs --prefix
+		return cutThrough(text, "]")
 	}
 	if !fits(text, "0|") {
 		return text
@@ -80,12 +85,41 @@ func (c *cleaner) cutProcessNumber(text []byte, f *framing) []byte {
 	return rest
 }
 
-// cutSyslog removes the journal's "Jan 02 03:04:05 host api[12]: ".
+// cutSyslog removes the journal's "Jan 02 03:04:05 host api[12]: " and Render's "Jan 2 03:04:05 AM  ".
 func cutSyslog(text []byte) []byte {
+	rest := text[bytes.IndexByte(text, ':')+len(":00:00"):]
+	if half, _, _ := bytes.Cut(rest[1:], []byte{' '}); string(half) == "AM" || string(half) == "PM" {
+		return rest[min(len(rest), len(" AM  ")):]
+	}
+	return cutThrough(text, "]:")
+}
+
+// cutThrough removes a prefix that ends with the mark and a space.
+func cutThrough(text []byte, mark string) []byte {
 	const longest = 120
-	if at := bytes.Index(text[:min(len(text), longest)], []byte("]:")); at >= 0 {
-		rest, _ := cutSeparator(text[at+2:])
-		return rest
+	if at := bytes.Index(text[:min(len(text), longest)], []byte(mark)); at >= 0 {
+		if rest, ok := cutSeparator(text[at+len(mark):]); ok {
+			return rest
+		}
+	}
+	return text
+}
+
+// cutLearned removes a prefix of any form from a Python traceback, whose first line shows what it is.
+func (c *cleaner) cutLearned(text []byte) []byte {
+	if c.learned != "" && fits(text, c.learned) {
+		return text[len(c.learned):]
+	}
+	c.learned = ""
+	prefix, ok := bytes.CutSuffix(text, []byte("Traceback (most recent call last):"))
+	// Indentation, pytest's E and an exception group's bars belong to the report.
+	if ok && len(bytes.Trim(prefix, " \t|+E#│")) > 0 && !bytes.HasSuffix(prefix, []byte("Group ")) {
+		c.learned = strings.Map(func(r rune) rune {
+			if '0' <= r && r <= '9' {
+				return '0'
+			}
+			return r
+		}, string(prefix))
 	}
 	return text
 }
