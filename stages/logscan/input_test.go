@@ -81,7 +81,7 @@ func TestGitLabContinuationsJoin(t *testing.T) {
 }
 
 func TestLookalikePrefixesStay(t *testing.T) {
-	for _, line := range []string{"12 | let x = 1;", "total | 98%", "#1 0x4005d4 in main a.c:3", "ok\tshop\t0.1s", "3.14 is pi"} {
+	for _, line := range []string{"12 | let x = 1;", "total | 98%", "#1 0x4005d4 in main a.c:3", "ok\tshop\t0.1s", "3.14 is pi", "9| return a || b", "[1] 4121 done", "main.go | 12 ++"} {
 		err := logscan.Lines(strings.NewReader(line), func(_ int, cleaned []byte) {
 			if string(cleaned) != line {
 				t.Errorf("%q became %q", line, cleaned)

@@ -77,7 +77,7 @@ func (c *cleaner) cutProcess(text []byte, f *framing) []byte {
 		return text
 	}
 	name, rest, ok := bytes.Cut(text[2:], []byte(" |"))
-	if !ok {
+	if !ok || bytes.IndexByte(bytes.TrimRight(name, " "), ' ') >= 0 {
 		return text
 	}
 	f.stream = crc32.ChecksumIEEE(name)
