@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 )
 
 func of(causes ...string) []*pipeline.Failure {
@@ -29,6 +30,20 @@ func TestNoiseIsIgnored(t *testing.T) {
 		{"job 1700000000123 failed", "job 1700000004444 failed"},
 		{"failed on Mon Jan 2 10:00:00 2027", "failed on Tue Feb 13 11:00:00 2027"},
 		{"12:00:01 assert <A at 0x7f3a2c1b> is None, after 3ms", "13:10:01 assert <A at 0x7f3a2d00> is None, after 4ms"},
+		{"cannot open /tmp/tmpabcdefgh.json", "cannot open /tmp/tmpqwer1y_x.json"},
+		{"ld: /tmp/ccWAlMWJ.o: bad", "ld: /tmp/cc8A1MWJ.o: bad"},
+		{"no /var/folders/ab/x1y2/T/test-AbCdEf", "no /var/folders/zz/q9r8/T/test-x8Hk2p"},
+		{`no C:\Users\a\AppData\Local\Temp\tmpab12cd_e\o.txt`, `no C:\Users\a\AppData\Local\Temp\tmpzzqq_wxe\o.txt`},
+		{"l.c:(.text+0x5): undefined reference", "l.c:(.text+0x1f): undefined reference"},
+		{"run.sh: line 3: 12345 Killed  node", "run.sh: line 4:   999 Killed  node"},
+		{"read tcp 10.1.0.4:53422->10.0.0.9:5432: reset", "read tcp 10.1.7.19:41000->10.0.0.9:5432: reset"},
+		{"E0104 10:00:00.123456   12345 main.go:10] no sync", "E0207 11:10:00.923456    2345 main.go:10] no sync"},
+		{"[  123.456789] Killed process 1234 total-vm:123456kB", "[ 9123.456] Killed process 77 total-vm:123999kB"},
+		{"[10:00:01 AM] failed on 2024-01-05", "[3:20:01 PM] failed on 2024-02-07"},
+		{"cannot read out-20240105-101500/a.txt", "cannot read out-20240207-111501/a.txt"},
+		{"request req-8f3a9c2b in container 3f2a9c1d4b5e failed", "request req-77ab01de in container abcdef012345 failed"},
+		{"rename 'node_modules/.a-Xy12AbCd' failed", "rename 'node_modules/.a-Q9zzK0pL' failed"},
+		{"assert '/tmp/tmpab12cd34/o' == '<A at 0x7f3a2c1b4d90>'", "assert '/tmp/tmpzz99yy88/o' == '<A at 0x55d0c8a7e2b0>'"},
 		{"expected: <Cart@1b6d3586>", "expected: <Cart@4554617c>"},
 	} {
 		if f := of(pair[:]...); f[0].Fingerprint != f[1].Fingerprint {
@@ -50,6 +65,14 @@ func TestBugsStayApart(t *testing.T) {
 		{"assert total()==3", "assert total()==4"},
 		{"expected (5s), got (3s)", "expected (5s), got (4s)"},
 		{"assert '5s' == '6s'", "assert '5s' == '7s'"},
+		{"assert '2024-01-01 10:00:00' == 'x'", "assert '2024-01-01 11:00:00' == 'x'"},
+		{"AssertionError: 'line 3' != 'line 4'", "AssertionError: 'line 3' != 'line 9'"},
+		{"GET /api/v1/users/list returned 404", "GET /api/v2/users/list returned 404"},
+		{"Cannot find module '/tmp/p/db'", "Cannot find module '/tmp/p/auth'"},
+		{"no such file /tmp/w/config1.yaml", "no such file /tmp/w/users2.csv"},
+		{"name 'tmp_filename' is not defined", "name 'tmp_contents' is not defined"},
+		{"exited with code 0xC0000005", "exited with code 0xC0000135"},
+		{"no order 12345678", "no order 12345679"},
 		{"no such file /etc/a/x.conf", "no such file /etc/b/x.conf"},
 	} {
 		if f := of(pair[:]...); f[0].Fingerprint == f[1].Fingerprint {
@@ -65,6 +88,26 @@ func TestALineMayMoveButTwoLinesAreTwoBugs(t *testing.T) {
 	f := []*pipeline.Failure{at("one", 3), at("one", 9), at("two", 4)}
 	if Assign(f); f[0].Fingerprint == f[1].Fingerprint || f[0].Fingerprint != f[2].Fingerprint {
 		t.Errorf("%s %s %s", f[0].Fingerprint, f[1].Fingerprint, f[2].Fingerprint)
+	}
+}
+
+func TestNamesakeFilesInTwoLogsAreTwoBugs(t *testing.T) {
+	var f []*pipeline.Failure
+	for _, file := range []string{"src/a/index.ts", "src/b/index.ts", `.\src\b\index.ts`, "/ci/src/a/index.ts"} {
+		f = append(f, &pipeline.Failure{Cause: "Cannot find name 'x'", FilePath: file, LineNumber: 1, Logs: []string{file}})
+	}
+	if Assign(f); f[0].Fingerprint == f[1].Fingerprint || f[1].Fingerprint != f[2].Fingerprint || f[0].Fingerprint != f[3].Fingerprint {
+		t.Errorf("%s %s %s %s", f[0].Fingerprint, f[1].Fingerprint, f[2].Fingerprint, f[3].Fingerprint)
+	}
+}
+
+func TestValuesBelowAMessageCount(t *testing.T) {
+	saying := func(value string) *pipeline.Failure {
+		return &pipeline.Failure{Cause: "mismatch:", LogLine: 1, Block: []pipeline.Line{{Number: 2, Text: value}}, Pattern: &rules.Pattern{Category: rules.TestFailure}}
+	}
+	f := []*pipeline.Failure{saying("  foo"), saying("  bar")}
+	if Assign(f); f[0].Fingerprint == f[1].Fingerprint {
+		t.Error("different values share a fingerprint")
 	}
 }
 
