@@ -225,7 +225,11 @@ func (l *loader) stage(step *Step, name, with *yaml.Node) bool {
 	index := slices.Index(names, name.Value)
 	if index < 0 {
 		l.report(name, "%v", rules.OneOf("stage", name.Value, names))
-		return false
+		closest, ok := rules.Closest(name.Value, names)
+		if !ok {
+			return false
+		}
+		index = slices.Index(names, closest) // so that the steps that need it are not blamed too
 	}
 	step.Stage = l.stages[index]
 	step.action = l.settings(step.Stage, name, with)

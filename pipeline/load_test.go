@@ -52,6 +52,12 @@ func TestLoadReportsAllProblemsInOrder(t *testing.T) {
 	}
 }
 
+func TestAMisspeltStageIsOneProblem(t *testing.T) {
+	if _, err := Load("f.yaml", "version: 1\nsteps: [raed, slice]", new(bench).stages()); err == nil || strings.Contains(err.Error(), "\n") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestMatrix(t *testing.T) {
 	const axes = "os: [linux, windows], py: [3.9, 3.10]"
 	const rest = ", exclude: [{os: windows, py: 3.9}], include: [{os: linux, cc: gcc}, {os: mac, py: 3.10}]}\nsteps: [read]"

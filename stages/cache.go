@@ -46,10 +46,15 @@ func (e *Env) lookUp(ctx context.Context, st *pipeline.State, _ pipeline.NoSetti
 	}
 	e.cache.read.Do(func() { e.cache.snapshot = cache.Read() })
 	entry, hit := e.cache.snapshot.Get(f.CacheKey)
-	if !hit || !e.stillHolds(entry) || e.fixHasChanged(ctx, st, entry.Diagnosis) {
+	if !hit || !e.stillHolds(entry) {
 		return pipeline.Done("miss"), nil
 	}
-	f.CacheHit, f.Settled, f.Diagnosis = true, entry.Settled, entry.Diagnosis
+	if entry.Diagnosis.Author != pipeline.ByPattern {
+		f.Diagnosis = entry.Diagnosis
+	} else if !e.restate(ctx, st, entry.Diagnosis) {
+		return pipeline.Done("miss"), nil
+	}
+	f.CacheHit, f.Settled = true, entry.Settled
 	return pipeline.Done("hit"), nil
 }
 
@@ -77,15 +82,16 @@ func (e *Env) stillHolds(entry store.Entry) bool {
 	return true
 }
 
-// fixHasChanged asks a pattern's fixer again, as its command depends on more than files that it read: on
-// the environments that exist, and on the other files that the log names.
-func (e *Env) fixHasChanged(ctx context.Context, st *pipeline.State, cached pipeline.Diagnosis) bool {
+// restate gives a pattern's diagnosis in the words of this log, whose names, times and line numbers the key ignores.
+// It fails if the fix has changed, as a command also depends on the environments that exist.
+func (e *Env) restate(ctx context.Context, st *pipeline.State, cached pipeline.Diagnosis) bool {
 	afresh := *st.Failure
-	if cached.Author != pipeline.ByPattern || cached.ShellFix == "" && (afresh.Pattern == nil || afresh.Pattern.Fix == "") {
+	_, err := e.recognize(ctx, &pipeline.State{Run: st.Run, Failure: &afresh}, pipeline.NoSettings{})
+	if err != nil || afresh.Diagnosis.HasFix() != cached.HasFix() || afresh.Diagnosis.ShellFix != cached.ShellFix {
 		return false
 	}
-	_, err := e.recognize(ctx, &pipeline.State{Run: st.Run, Failure: &afresh}, pipeline.NoSettings{})
-	return err != nil || afresh.Diagnosis.HasFix() != cached.HasFix() || afresh.Diagnosis.ShellFix != cached.ShellFix
+	*st.Failure = afresh
+	return true
 }
 
 // buildIdentity stands for the built-in rules and patterns.

@@ -1,6 +1,8 @@
 package stages
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"path/filepath"
@@ -8,6 +10,7 @@ import (
 	"strings"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages/worktree"
 )
 
@@ -55,7 +58,7 @@ func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSetting
 			continue
 		}
 		if frame.Line == 0 {
-			frame.Line = e.importLine(f, name)
+			frame.Line = cmp.Or(e.importLine(f, name), e.conflictLine(f, name))
 		}
 		source, err := e.Tree.Around(name, frame.Line, with.Context)
 		if err != nil {
@@ -70,6 +73,15 @@ func (e *Env) source(ctx context.Context, st *pipeline.State, with sourceSetting
 		return pipeline.Skipped("the log names no file of this project"), nil
 	}
 	return pipeline.Done("%s", f.Place()), nil
+}
+
+// conflictLine gives the line of the first marker in a file that git could not merge, or 0.
+func (e *Env) conflictLine(f *pipeline.Failure, name string) int {
+	if f.Pattern == nil || f.Pattern.Category != rules.GitConflict {
+		return 0
+	}
+	content, _ := e.Tree.ReadFile(name) // a file that cannot be read has no such line
+	return 1 + slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return bytes.HasPrefix(line, []byte("<<<<<<< ")) })
 }
 
 // workingFolder is where the command that printed a failure ran, as far as we know.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"time"
 
 	"exitzero/pipeline"
+	"exitzero/rules"
 	"exitzero/stages"
 	"exitzero/stages/fingerprint"
 	"exitzero/stages/render"
@@ -137,9 +139,13 @@ func record(env *stages.Env, flow *pipeline.Flow, report render.Report) {
 		Time: time.Now().UTC(), Root: env.Root, Flow: flow.Name, ExitCode: report.ExitCode,
 		Input: strings.Join(slices.Concat(env.Command, env.Files), " "), Failures: []store.RecordedFailure{},
 	}
+	if entry.Input == "" && usesStage(flow, "read") {
+		entry.Input = "-"
+	}
 	for _, f := range report.Failures {
 		entry.Failures = append(entry.Failures, store.RecordedFailure{
-			Category: f.Diagnosis.Category, Place: f.Place(), Summary: f.Diagnosis.PlainEnglish, Fingerprint: f.Fingerprint, Outcome: f.Outcome,
+			Category: cmp.Or(f.Diagnosis.Category, rules.Unknown), Place: f.Place(), Summary: f.Diagnosis.PlainEnglish,
+			Fingerprint: f.Fingerprint, Outcome: cmp.Or(f.Outcome, pipeline.Explained),
 		})
 	}
 	if err := store.History(settings.HistoryPath).Add(entry); err != nil {

@@ -61,7 +61,7 @@ func historyRows(records []store.Record) (rows [][]string) {
 			failures = append(failures, render.OneLine(fmt.Sprintf("%s %s (%s)", f.Category, f.Place, f.Outcome)))
 		}
 		rows = append(rows, []string{
-			record.Time.Local().Format(time.DateTime), record.Root, cmp.Or(record.Input, "-"),
+			record.Time.Local().Format(time.DateTime), record.Root, cmp.Or(record.Input, record.Flow),
 			strconv.Itoa(record.ExitCode), strings.Join(failures, "\n"),
 		})
 	}

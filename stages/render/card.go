@@ -18,7 +18,10 @@ const (
 	sourceLinesAround = 2
 	// A failure that is understood needs fewer of the log's lines than one that is not.
 	logLinesKnown, logLinesUnknown = 6, 20
+	maxDifferences                 = 8
 	maxLogsNamed                   = 4
+	// maxMarkedRows bounds the rows over which a long marked line runs.
+	maxMarkedRows = 4
 )
 
 // Cards describes failures for a person, one card each.
@@ -93,7 +96,11 @@ func jobs(f *pipeline.Failure) string {
 	if len(f.Logs) == 1 {
 		return OneLine("Seen only in " + f.Logs[0])
 	}
-	names := strings.Join(f.Logs[:min(len(f.Logs), maxLogsNamed)], ", ")
+	separator := ", "
+	if strings.Contains(strings.Join(f.Logs, ""), ",") {
+		separator = "; "
+	}
+	names := strings.Join(f.Logs[:min(len(f.Logs), maxLogsNamed)], separator)
 	if more := len(f.Logs) - maxLogsNamed; more > 0 {
 		names += fmt.Sprintf(" and %d more", more)
 	}
@@ -104,7 +111,7 @@ func jobs(f *pipeline.Failure) string {
 	return OneLine(fmt.Sprintf("Seen in %s%s: %s", Count(len(f.Logs), "log"), shared, names))
 }
 
-// worthShowing picks the excerpt's lines nearest to the cause.
+// worthShowing picks the excerpt's lines nearest to the cause, and those in which a test's values differ.
 func worthShowing(f *pipeline.Failure) func(pipeline.Line) bool {
 	most := logLinesKnown
 	if cmp.Or(f.Diagnosis.Category, rules.Unknown) == rules.Unknown {
@@ -118,8 +125,17 @@ func worthShowing(f *pipeline.Failure) func(pipeline.Line) bool {
 		lines = slices.DeleteFunc(lines, func(line pipeline.Line) bool { return line.Number != f.LogLine && !slices.Contains(f.Block, line) })
 	}
 	slices.SortStableFunc(lines, func(a, b pipeline.Line) int { return distance(a) - distance(b) })
-	lines = lines[:min(len(lines), most)]
+	near := min(len(lines), most)
+	differences := slices.DeleteFunc(lines[near:], func(line pipeline.Line) bool {
+		return f.Diagnosis.Category != rules.TestFailure || line.Number < f.LogLine || !showsDifference(line.Text)
+	})
+	lines = lines[:near+min(len(differences), maxDifferences)]
 	return func(line pipeline.Line) bool { return slices.Contains(lines, line) }
+}
+
+func showsDifference(line string) bool {
+	line = strings.TrimSpace(strings.TrimPrefix(line, "E ")) // pytest's margin
+	return strings.HasPrefix(line, "-") || strings.HasPrefix(line, "+")
 }
 
 // listing numbers the lines to show, and marks one. All are masked together, as a key may span them.
@@ -144,11 +160,15 @@ func (s Screen) listing(heading string, all []pipeline.Line, show func(pipeline.
 	out.WriteString("\n" + s.heading(heading))
 	digits := len(strconv.Itoa(lines[len(lines)-1].Number))
 	for _, line := range lines {
-		gutter, code := fmt.Sprintf("%*d │", digits, line.Number), strings.TrimRight(" "+s.fit(line.Text, digits+7), " ")
-		if line.Number == marked {
-			out.WriteString(s.paint("  > "+gutter, text.FgRed) + s.paint(code, text.Bold) + "\n")
-		} else {
-			out.WriteString(s.paint("    "+gutter, text.Faint) + code + "\n")
+		gutter, margin := fmt.Sprintf("%*d │", digits, line.Number), digits+7
+		if line.Number != marked {
+			out.WriteString(s.paint("    "+gutter, text.Faint) + strings.TrimRight(" "+s.fit(line.Text, margin), " ") + "\n")
+			continue
+		}
+		gutter = "  > " + gutter
+		for _, row := range s.fold(line.Text, margin, maxMarkedRows) {
+			out.WriteString(s.paint(gutter, text.FgRed) + s.paint(strings.TrimRight(" "+row, " "), text.Bold) + "\n")
+			gutter = fmt.Sprintf("    %*s │", digits, "")
 		}
 	}
 	return out.String()

@@ -48,6 +48,17 @@ func TestCardsFitNarrowScreens(t *testing.T) {
 	}
 }
 
+func TestCardsShowTheWholeCauseAndWhatDiffers(t *testing.T) {
+	f := &pipeline.Failure{LogLine: 1, Diagnosis: pipeline.Diagnosis{Category: rules.TestFailure}}
+	for i, line := range []string{"/a/long/path/to/a/file/of/tests.js:45:23: the objects are unequal", "{", "a", "b", "c", "d", "e", "- total: 2", "+ total: 1", "}"} {
+		f.Excerpt = append(f.Excerpt, pipeline.Line{Number: i + 1, Text: line})
+	}
+	out := Screen{Width: 40}.Cards([]*pipeline.Failure{f})
+	if !strings.Contains(out, "unequal\n") || !strings.Contains(out, "8 │ - total: 2\n    9 │ + total: 1\n") || strings.Contains(out, "│ e") {
+		t.Errorf("got %s", out)
+	}
+}
+
 func TestTablesFitAndKeepWordsWhole(t *testing.T) {
 	rows := [][]string{{"2027-01-02 18:04:08", "/home/user/shop", "build.log", "1", "Real Bug cart.py:2\nTest Failure test_cart.py:11"}}
 	for _, width := range []int{30, 50, 80} {

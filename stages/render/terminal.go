@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/charmbracelet/x/ansi"
 	"github.com/jedib0t/go-pretty/v6/text"
 	"golang.org/x/term"
 )
@@ -74,6 +75,19 @@ func (s Screen) fit(line string, margin int) string {
 		width = 3 * widestText
 	}
 	return text.Snip(strings.ReplaceAll(line, "\t", "    "), max(width, 8), "…")
+}
+
+// fold is fit for a line that matters: it runs on for some rows before it is cut.
+func (s Screen) fold(line string, margin, most int) (rows []string) {
+	line = strings.ReplaceAll(line, "\t", "    ")
+	for width := max(s.Width-margin, 8); s.Width > 0 && len(rows) < most-1 && text.StringWidth(line) > width; {
+		row := ansi.Truncate(line, width, "")
+		if space := strings.LastIndexByte(row, ' '); space > len(row)/2 {
+			row = row[:space+1]
+		}
+		rows, line = append(rows, row), line[len(row):]
+	}
+	return append(rows, s.fit(line, margin))
 }
 
 // Count gives a number with its noun, such as "2 logs".
