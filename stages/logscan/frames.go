@@ -25,30 +25,14 @@ var loadPlaces = sync.OnceValue(func() *places { return decodeData[places](readD
 
 // frames lists the places that a block names, innermost first, and the language of the first known one.
 func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.Frame, language string) {
-	// The frames next to the cause are the innermost: after it in most stacks, before it in Python's.
-	const reach = 400
-	var inner, outer []pipeline.Frame
-	nextStack := false
-	for i := b.cause; i < min(b.end, b.cause+reach); i++ {
-		if frame, s := d.frameOn(i, b.end); s != nil {
-			if nextStack = nextStack || s.Last && i > b.cause; nextStack {
-				outer = append(outer, frame)
-			} else {
-				inner = append(inner, frame)
-			}
-		}
-	}
-	for i := b.cause - 1; i >= max(b.start, b.cause-reach); i-- {
-		if frame, s := d.frameOn(i, b.end); s != nil && s.Last {
-			inner = append(inner, frame)
-		} else if s != nil {
-			outer = append(outer, frame)
-		}
-	}
+	frames = d.framesAround(b.cause, b.start, b.end)
 	if captures["file"] != "" {
-		inner = slices.Insert(inner, 0, newFrame(captures))
+		frames = slices.Insert(frames, 0, newFrame(captures))
 	}
-	frames = distinct(append(inner, outer...))
+	if !b.listed() && !slices.ContainsFunc(frames, func(f pipeline.Frame) bool { return !f.Library }) {
+		frames = append(frames, d.framesAround(b.cause, d.paragraphEdge(b, b.start, -1), d.paragraphEdge(b, b.end-1, 1)+1)...)
+	}
+	frames = distinct(frames)
 	folder := sync.OnceValue(func() string { return d.buildFolder(b) })
 	for i := range frames {
 		file := frames[i].Path
@@ -60,14 +44,58 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 	return frames, language
 }
 
+// framesAround lists the places in lines[start:end].
+func (d *document) framesAround(cause, start, end int) []pipeline.Frame {
+	// The frames next to the cause are the innermost: after it in most stacks, before it in Python's.
+	const reach = 400
+	var inner, outer []pipeline.Frame
+	nextStack := false
+	for i := cause; i < min(end, cause+reach); i++ {
+		if frame, s := d.frameOn(i, end); s != nil {
+			if nextStack = nextStack || s.Last && i > cause; nextStack {
+				outer = append(outer, frame)
+			} else {
+				inner = append(inner, frame)
+			}
+		}
+	}
+	for i := cause - 1; i >= max(start, cause-reach); i-- {
+		if frame, s := d.frameOn(i, end); s != nil && s.Last {
+			inner = append(inner, frame)
+		} else if s != nil {
+			outer = append(outer, frame)
+		}
+	}
+	return append(inner, outer...)
+}
+
+// paragraphEdge goes a few lines past one end of a block of no known form, whose place may be named there.
+// It stops short of another message.
+func (d *document) paragraphEdge(b *block, edge, direction int) int {
+	const reach = 6
+	for range reach {
+		i := edge + direction
+		if i < b.step.start || i >= b.step.end {
+			break
+		}
+		l := &d.lines[i]
+		if l.blank() || l.muted || l.opensStep || d.lines[max(i, edge)].afterGap || l.signal != nil && !l.signal.is(sign) {
+			break
+		}
+		edge = i
+	}
+	return edge
+}
+
 // distinct merges the mentions of one place, and bounds a runaway stack without losing the user's frames.
 func distinct(mentions []pipeline.Frame) (frames []pipeline.Frame) {
 	for _, frame := range mentions {
 		same := slices.IndexFunc(frames, func(f pipeline.Frame) bool {
-			return f.Path == frame.Path && (f.Line == frame.Line || f.Line == 0)
+			return f.Path == frame.Path && f.Line == frame.Line || f.Line == 0 && endsInPath(frame.Path, f.Path)
 		})
 		switch {
 		case same >= 0 && frames[same].Line == 0:
+			frame.Path = frames[same].Path
 			frames[same] = frame
 		case same >= 0:
 			frames[same].Code = cmp.Or(frames[same].Code, frame.Code)
