@@ -60,8 +60,8 @@ func BenchmarkSearch(b *testing.B) {
 	b.Run("first search", tool("search_codebase", fresh))
 	b.Run("later search", tool("search_codebase", func() Project { return listed }))
 	b.Run("first find_symbol", tool("find_symbol", fresh))
-	b.Run("finding a source", timed(func(b *testing.B) {
-		if _, ok := fresh().Tree.Resolve(b.Context(), worktree.Mention{Path: "/ci/build/z/last.py", Line: 1, Symbol: "needle"}); !ok {
+	b.Run("a source by its bare name", timed(func(b *testing.B) {
+		if _, ok := fresh().Tree.Resolve(b.Context(), worktree.Mention{Path: "last.py", Line: 1, Symbol: "needle"}); !ok {
 			b.Fatal("not found")
 		}
 	}))
