@@ -37,7 +37,9 @@ func (e *Env) investigateStage() pipeline.Stage {
 
 func (e *Env) investigate(ctx context.Context, st *pipeline.State, with investigateSettings) (pipeline.Result, error) {
 	if st.Failure.Diagnosis.Category == "" { // a flow without recognize still has something to show
-		st.Failure.Diagnosis = explain(st.Failure)
+		unrecognised := *st.Failure
+		unrecognised.Pattern = nil
+		st.Failure.Diagnosis = explain(&unrecognised)
 	}
 	rule, err := e.modelRule(st)
 	if err != nil {

@@ -153,7 +153,7 @@ func (m mention) bare(start int, separator string) (span, bool) {
 		return at, false
 	case separator == "": // prose, or a command's argument
 		isFlag := m.name[0] == '-' && value[0] != '-' && len(value) >= 4 && !slices.Contains(aboutFlags, value)
-		return at, isRandom(value) || m.kind >= credential && isFlag ||
+		return at, isRandom(value) || isFlag && (m.kind >= credential || m.kind == maybeToken && (hasDigit(value) || len(value) >= 8 && strings.HasSuffix(m.name, "token"))) ||
 			(m.kind >= credential && (isUpper(m.name) || len(value) >= 20 && !strings.Contains(value, ".")) || strings.HasSuffix(m.name, "password")) && m.looksGenerated(value)
 	case m.kind == maybeKey:
 		return at, m.looksGenerated(value)
@@ -166,7 +166,7 @@ func (m mention) bare(start int, separator string) (span, bool) {
 	case separator == "=" && inCode: // a keyword argument, or the fields of an object as it prints
 		return at, m.kind == password && len(value) >= 6 && !isVariable
 	case separator == "=":
-		return at, m.name != value && (m.kind == password || hasLetter(value) && (m.kind == credential || len(value) >= 4 && strings.EqualFold(m.name, "token")))
+		return at, m.name != value && (m.kind == password || hasLetter(value) && (m.kind == credential || len(value) >= 4 && strings.EqualFold(strings.TrimLeft(m.name, "-"), "token")))
 	case m.kind < credential:
 		return at, false
 	case sign != "=" && sign != ":":
@@ -181,7 +181,7 @@ func (m mention) bare(start int, separator string) (span, bool) {
 }
 
 // aboutFlags are the words that follow a flag in a message about it.
-var aboutFlags = strings.Fields(`flag option argument must requires instead string with when from cannot`)
+var aboutFlags = strings.Fields(`flag option argument must requires instead string with when from cannot provided specified parameter`)
 
 // word reads a bare value. Punctuation ends it only where more settings or code follow, as passwords hold any.
 func (m mention) word(start int, separator string) string {

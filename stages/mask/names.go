@@ -27,8 +27,8 @@ var (
 	// qualifiers may follow the word that names a secret. Others, as in password_prompt, name something else.
 	qualifiers = []string{"", "value", "base", "id", "data", "str", "string", "b", "hex", "plain", "raw", "for", "ci", "dev", "test", "stage", "staging", "prod", "production", "live", "local", "old", "new", "admin"}
 	keyUses    = []string{"api", "access", "account", "private", "secret", "signing", "encryption", "license", "master", "auth", "app", "client", "subscription"}
-	// tokenUses tell a service's token from a parser's.
-	tokenUses = []string{"api", "access", "auth", "oauth", "bearer", "refresh", "session", "secret", "private", "personal", "security", "jwt", "bot", "admin", "github", "gitlab", "slack", "npm"}
+	// parsersTokens are the words that stand before "token" in parsers and tokenizers.
+	parsersTokens = strings.Fields("next last first second prev previous current cur start end left right open close expected unexpected syntax native eos bos pad unk sep cls mask")
 )
 
 func hasHint(text string, hints []string) bool {
@@ -50,7 +50,7 @@ func kindOf(name string) kind {
 	switch {
 	case ends("password", "passwd", "passphrase", "pwd", "secret", "storepass", "keypass"), (word == "pass" || word == "pw") && before != "":
 		return password
-	case word == "token" && (before == "" || !isUpper(name) && !slices.Contains(tokenUses, before)), word == "pass", word == "pw", word == "credentials" && before == "", word == "auth" && before == "" && name != "_auth":
+	case word == "token" && (before == "" || slices.Contains(parsersTokens, before) || strings.HasSuffix(name, ".value")), word == "pass", word == "pw", word == "credentials" && before == "", word == "auth" && before == "" && name != "_auth":
 		return maybeToken
 	case ends("token", "credential", "credentials"), word == "auth", word == "pat" && before != "" && isUpper(name),
 		word == "key" && slices.Contains(keyUses, before), ends("key") && slices.Contains(keyUses, strings.TrimSuffix(word, "key")):
