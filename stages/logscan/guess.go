@@ -53,9 +53,13 @@ func (d *document) guess(b *block, captures rules.Captures) *rules.Pattern {
 	if found == nil && b.signal.Explanation != "" {
 		found = explanationNamed(b.signal.Explanation)
 	}
-	if found == nil && b.step.status == failed && (b.step.framed || d.lines[b.step.start].opensStep || d.lines[b.head].annotated) {
+	switch {
+	case found != nil:
+	case b.step.status == failed && (b.step.framed || d.lines[b.step.start].opensStep):
 		found = d.guessFromStep(b, captures)
-	} else if found == nil {
+	case b.step.status == failed && d.lines[b.head].annotated: // the job's set-up or clean-up, or a step cut short
+		found = firstGuess(func(g *guessRule) *rules.Regexp { return g.Message }, d.wordsOf(b))
+	default:
 		found = firstGuess((*guessRule).outsideStep, d.wordsOf(b))
 	}
 	return asCause(found, b)

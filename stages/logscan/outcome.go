@@ -136,6 +136,8 @@ func isRemark(annotation *line) bool { return loadActions().Remark.Matches(annot
 func (s *settler) outlived(st *step, annotation *line, tail int) bool {
 	long := tail > longestTail && s.followers > 0
 	switch {
+	case st.container && s.evidence.outcome != failed && loadActions().Lenient.Matches(s.join(st.start, st.echoEnd)):
+		return true
 	case long && s.blamed, loadActions().Recovered.Matches(s.output(st, 1)):
 		return true
 	case s.evidence.outcome == failed || tail == 0 || !isRemark(annotation):
