@@ -95,10 +95,10 @@ func inOrder(lanes [][]cursor, count int) [][]cursor {
 // attempts tries the steps until they succeed, and undoes every try that does not.
 func (r *Runner) attempts(ctx context.Context, step *Step, at cursor) Result {
 	at.inAttempt = true
-	logs := at.Logs
+	logs, proof := at.Logs, at.Proof
 	for at.Attempt = 1; ; at.Attempt++ {
 		if at.Attempt > 1 && at.Failure == nil && at.Check == nil {
-			at.Logs = logs // the output of a try that was undone is not the run's
+			at.Logs, at.Proof = logs, proof // the output of a try that was undone is not the run's
 		}
 		try := at.within(at.Attempt)
 		result := r.steps(ctx, step.Steps, try.within(0))

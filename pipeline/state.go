@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 )
@@ -58,6 +59,13 @@ func (r *Run) miss(what string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.missed = append(r.missed, what)
+}
+
+// Forgive drops a missed step that has since passed. If the change that made it pass is put back, ExitCode says so.
+func (r *Run) Forgive(what string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.missed = slices.DeleteFunc(r.missed, func(missed string) bool { return strings.HasSuffix(missed, what) })
 }
 
 // FinalCode is the run's exit status: 2 if a stage could not work, else that of what still fails.

@@ -65,7 +65,7 @@ func (e *Env) cacheKey(f *pipeline.Failure) (string, error) {
 		return "", err
 	}
 	hash := sha256.New()
-	_, _ = fmt.Fprintln(hash, e.Root, f.Fingerprint, f.Place(), set.Digest(), buildIdentity(), e.modelIdentity(f))
+	_, _ = fmt.Fprintln(hash, e.Root, f.Fingerprint, f.Place(), set.Digest(), buildIdentity(), e.modelIdentity(f), e.FlowText)
 	for _, source := range f.Sources {
 		_, _ = fmt.Fprintln(hash, source.Path, source.Digest)
 	}

@@ -52,6 +52,8 @@ type Env struct {
 	Tree     *worktree.Tree
 	Settings func() (settings.Settings, error)
 	Rules    func() (*rules.Set, error)
+	// FlowText is the flow that runs. Its steps decide what a diagnosis is worth, so it is part of the cache key.
+	FlowText string
 	// Progress is the spinner. Hide it before writing to the terminal.
 	Progress *render.Progress
 

@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,13 +74,42 @@ func (e *Env) exec(ctx context.Context, st *pipeline.State, with execSettings) (
 	if st.Cell != nil {
 		log.Name = st.Cell.String()
 	}
-	if st.Failure == nil && st.Check == nil {
+	ofWholeRun := st.Failure == nil && st.Check == nil
+	if ofWholeRun {
 		st.Logs = append(st.Logs, log)
 	}
-	if log.Exited.ExitCode != 0 {
-		return pipeline.Failed("%s exited %d", shown, log.Exited.ExitCode), nil
+	if log.Exited.ExitCode == 0 {
+		return pipeline.Done("%s exited 0", shown), nil
 	}
-	return pipeline.Done("%s exited 0", shown), nil
+	result := pipeline.Failed("%s exited %d", shown, log.Exited.ExitCode)
+	if ofWholeRun {
+		err = e.addToProof(st, command, log.Exited, result.Note)
+	}
+	return result, err
+}
+
+// addToProof makes a failed step part of what a fix must pass. Once it passes, it no longer fails the run.
+func (e *Env) addToProof(st *pipeline.State, command proc.Command, first *pipeline.Execution, missed string) error {
+	if st.Proof == nil {
+		if err := e.prepareProof(st); err != nil {
+			return err
+		}
+	}
+	own, err := e.proofOf(command, first)
+	run, earlier := st.Run, cmp.Or(st.Proof, &pipeline.Proof{})
+	st.Proof = &pipeline.Proof{Commands: slices.Concat(earlier.Commands, own.Commands), Rerun: func(ctx context.Context) (logs []pipeline.Log, err error) {
+		if earlier.Rerun != nil {
+			if logs, err = earlier.Rerun(ctx); err != nil {
+				return nil, err
+			}
+		}
+		again, err := own.Rerun(ctx)
+		if err == nil && again[0].Exited.ExitCode == 0 {
+			run.Forgive(missed)
+		}
+		return append(logs, again...), err
+	}}
+	return err
 }
 
 // stepEnvironment tells a user's command where in the flow it stands.

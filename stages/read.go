@@ -23,6 +23,9 @@ func (e *Env) read(ctx context.Context, st *pipeline.State, _ pipeline.NoSetting
 		if err := e.runWrapped(ctx, st); err != nil {
 			return pipeline.Result{}, err
 		}
+		if errors.Is(context.Cause(ctx), pipeline.ErrTimeout) {
+			return pipeline.Result{}, ctx.Err() // the status is that of our own signal
+		}
 		return pipeline.Done("the command exited %d", st.ExitCode), nil
 	}
 	// The start of a pipe tells its kind, and a silent one must not outlast a signal.

@@ -123,7 +123,8 @@ func (a *app) show(env *stages.Env, flags *runFlags, report render.Report, runs 
 	for _, missed := range runs[0].Missed() {
 		env.Say("%s.", missed)
 	}
-	if len(report.Failures) == 0 && report.ExitCode == 0 && (report.Unchecked || !env.Machine && len(env.Command) == 0) {
+	quietPass := report.ExitCode == 0 && !report.Unchecked && (env.Machine || len(env.Command) > 0)
+	if len(report.Failures) == 0 && len(runs[0].Missed()) == 0 && !quietPass {
 		env.Say("%s.", report.Headline())
 	}
 	return err

@@ -58,6 +58,7 @@ func realPath(name string) (string, error) {
 }
 
 func (s flowSource) load(env *stages.Env) (*pipeline.Flow, error) {
+	env.FlowText = s.text
 	return pipeline.Load(s.name, s.text, env.Stages())
 }
 

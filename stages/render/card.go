@@ -42,7 +42,11 @@ func (s Screen) Cards(failures []*pipeline.Failure) string {
 		if !f.Asked() {
 			out.WriteString(s.body(&shown))
 		}
-		out.WriteString(s.outcome(f))
+		outcome := s.outcome(f)
+		if outcome == "" && len(f.Notes) > 0 {
+			outcome = "\n"
+		}
+		out.WriteString(outcome)
 		for _, note := range f.Notes {
 			out.WriteString(s.paint(s.wrap("Note: "+Safe(note), "  "), text.FgYellow))
 		}
@@ -218,7 +222,7 @@ func (s Screen) outcome(f *pipeline.Failure) string {
 	case f.Outcome == pipeline.Applied:
 		line = "Applied, but not proved. \"exitzero undo\" takes it back."
 	case f.Outcome == pipeline.Reverted:
-		line = "Reverted: the fix did not work."
+		line = "Reverted: the fix was not proved."
 		if len(f.Rejected) > 0 {
 			line = "Reverted: " + f.Rejected[len(f.Rejected)-1].Why
 		}
