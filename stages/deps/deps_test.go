@@ -34,6 +34,7 @@ func TestFind(t *testing.T) {
 		"tox, Hatch and PDM": {Python, map[string]string{"pyproject.toml": "[tool.pdm.dev-dependencies]\ntest = ['a']\n" +
 			"[tool.tox.env_run_base]\ndeps = ['b', {replace = 'if', condition = 'x', then = ['c']}]\n[tool.tox.env.lint]\ndeps = ['d']\n" +
 			"[tool.hatch.envs.default]\ndependencies = ['e']\nextra-dependencies = ['f']\n"}, "pip", []string{"a", "b", "c", "d", "e", "f"}},
+		"tox.ini": {Python, map[string]string{"requirements.txt": "", "tox.ini": "[testenv]\ndeps =\n    a\n    py312,!min: b>1\n    c # note: z\n"}, "pip", []string{"a", "b>1", "c"}},
 		"setuptools": {Python, map[string]string{
 			"setup.py":  "setup(name='n', install_requires=['a[x]', # it's 'old'\n \"b>1\"], extras_require={'test': ['c']})",
 			"setup.cfg": "[options]\nname = n\ninstall_requires =\n    d>=2\n[options.extras_require]\ntest = e\n",

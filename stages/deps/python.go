@@ -283,6 +283,9 @@ func (r reader) iniLists(name string) {
 			inList = section == "[options.extras_require]" ||
 				slices.Contains([]string{"install_requires", "setup_requires", "tests_require", "deps"}, strings.TrimSpace(key))
 		}
+		if factors, rest, found := strings.Cut(line, ": "); found && !strings.ContainsAny(factors, "@;#") {
+			line = rest // tox's condition, as in "py312,lint: ruff"
+		}
 		if inList {
 			r.require(Requirement{Manifest: file}, line)
 		}

@@ -18,7 +18,11 @@ const (
 	spoolMemory = 2 << 20
 	// spoolBlock is the least that is worth a write to that file.
 	spoolBlock = 64 << 10
+	// spoolLimit keeps a command that prints without end from filling the disk.
+	spoolLimit = 4 << 30
 )
+
+var errTooLong = fmt.Errorf("the command read or printed over %d GiB; pipe its output into exitzero instead", spoolLimit>>30)
 
 // record runs a command with its output copied into a spool. Only in the foreground does the command
 // learn that what shows its output has closed.
@@ -97,7 +101,9 @@ func (s *spool) store(data []byte) {
 	if s.file == nil && s.err == nil {
 		s.file, s.err = temporaryFile()
 	}
-	if s.stored += int64(len(data)); s.err == nil {
+	if s.stored += int64(len(data)); s.err == nil && s.stored > spoolLimit {
+		s.err = errors.Join(errTooLong, s.file.Truncate(0))
+	} else if s.err == nil {
 		_, s.err = s.file.Write(data)
 	}
 }
@@ -111,7 +117,9 @@ func (s *spool) size() int64 {
 func (s *spool) ReadAt(p []byte, offset int64) (n int, err error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.err != nil {
+	if errors.Is(s.err, errTooLong) {
+		return 0, s.err
+	} else if s.err != nil {
 		return 0, fmt.Errorf("cannot keep a copy of the command's input and output: %w; TMPDIR sets the folder", s.err)
 	}
 	if offset < s.stored {
