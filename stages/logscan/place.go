@@ -49,6 +49,7 @@ func (d *document) place(s *step, blocks []*block) {
 			b.add("chatter", math.Log2(float64(copies[d.kindOf(b)]))/4)
 			b.addIf("after-summary", summed && !b.wraps())
 			b.addIf("aftermath", strongest >= b.strength)
+			b.addIf("handled", d.wasHandled(b, blocks[i+1:]))
 			b.addIf("amid-passes", !d.asserts(b) && !b.judges() && d.passesFollow(b))
 			b.addIf("advice", i > 0 && b.start-blocks[i-1].end <= closingLines && b.weak() && d.lines[b.cause].says(loadWording().Advice))
 			if s.status == failed && d.warns(b) && !b.wraps() {
@@ -61,6 +62,18 @@ func (d *document) place(s *step, blocks []*block) {
 		}
 		summed = summed || b.signal.is(summary) && previous != nil && (b.signal.Counts || b.start-previous.end <= closingLines && !d.warns(previous))
 	}
+}
+
+// wasHandled reports whether a program logged a stack trace, said that it would go on, and then met another exception.
+func (d *document) wasHandled(b *block, later []*block) bool {
+	const reach, mostLater = 2, 20
+	thrown := func(b *block) bool { return b.signal.Explanation == "exception" || b.signal.Explanation == "crash" }
+	copes := func(l line) bool { return l.says(loadWording().Copes) }
+	if b.end-b.start < 2 || !slices.ContainsFunc(later[:min(len(later), mostLater)], thrown) {
+		return false
+	}
+	return slices.ContainsFunc(d.lines[max(b.step.start, b.start-reach):b.start], copes) ||
+		slices.ContainsFunc(d.lines[b.end:min(b.step.end, b.end+reach)], copes)
 }
 
 // favourFirst lets the first block of each kind speak for it. Among the failed tests' signs, a much stronger

@@ -11,8 +11,8 @@ import (
 
 // wording is data/wording.toml.
 type wording struct {
-	Restates                                     []*rules.Regexp
-	Reason, Advice, Introduces, Progress, Strict *rules.Regexp
+	Restates                                            []*rules.Regexp
+	Reason, Advice, Introduces, Progress, Strict, Copes *rules.Regexp
 }
 
 var loadWording = sync.OnceValue(func() *wording { return decodeData[wording](readData("wording")) })
