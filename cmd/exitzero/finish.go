@@ -66,7 +66,9 @@ func collect(runs []*pipeline.Run) render.Report {
 			continue
 		}
 		cells = append(cells, run.Cell.String())
-		report.Cells = append(report.Cells, render.CellResult{Cell: run.Cell, ExitCode: code, Failures: failures, Unchecked: !run.Checked()})
+		report.Cells = append(report.Cells, render.CellResult{
+			Cell: run.Cell, ExitCode: code, Failures: failures, Unchecked: !run.Checked(), Undiagnosed: undiagnosed(run),
+		})
 		for _, failure := range failures {
 			failure.Logs = []string{run.Cell.String()}
 		}
@@ -75,6 +77,22 @@ func collect(runs []*pipeline.Run) render.Report {
 		report.Failures = fingerprint.Merge(report.Failures, cells)
 	}
 	return report
+}
+
+// undiagnosed lists what failed a cell and has no card.
+func undiagnosed(run *pipeline.Run) (list []string) {
+	diagnosed := len(run.AllFailures()) > 0
+	if !diagnosed {
+		list = run.Missed()
+	}
+	if receipt := receiptOf(run); receipt != nil {
+		for _, problem := range (render.Report{Receipt: receipt}).Problems() {
+			if problem.Level == render.LevelError && (problem.Path != "" || !diagnosed) {
+				list = append(list, strings.TrimSpace(problem.Rule+" "+problem.Place())+": "+problem.Message)
+			}
+		}
+	}
+	return list
 }
 
 // problemsOf lists each distinct error once, in the user's terms: the trace says which step had it.

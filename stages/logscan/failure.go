@@ -1,6 +1,8 @@
 package logscan
 
 import (
+	"cmp"
+	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -11,6 +13,9 @@ import (
 
 // maxCompared bounds the blocks that are read in full in the search for distinct causes.
 const maxCompared = 200
+
+// maxPassedOver bounds the failures beyond the limit that are read in the search for a new kind.
+const maxPassedOver = 30
 
 // failures turns the winner and its peers into one failure for each root cause.
 func (d *document) failures(ranked []*block) []*pipeline.Failure {
@@ -23,21 +28,9 @@ func (d *document) failures(ranked []*block) []*pipeline.Failure {
 	if d.Case != "" {
 		d.widen(ranked[0])
 	}
-	found, peers := []*finding{d.describe(ranked[0])}, d.peers(ranked)
-	for _, b := range peers[:min(len(peers), maxCompared)] {
-		owner := found[len(found)-1]
-		if len(found) < d.MaxFailures {
-			next := d.describe(b)
-			i := slices.IndexFunc(found, func(f *finding) bool { return sameCause(f.Failure, next.Failure) })
-			if i < 0 {
-				found = append(found, next)
-				continue
-			}
-			if owner = found[i]; owner.FilePath == "" { // a summary may add the place
-				owner.Frames, owner.FilePath, owner.LineNumber, owner.Column = next.Frames, next.FilePath, next.LineNumber, next.Column
-			}
-		}
-		owner.related = append(owner.related, b)
+	found, leftOut := d.distinctCauses(ranked)
+	if last := found[len(found)-1]; leftOut > 0 && d.Case == "" {
+		last.Notes = append(last.Notes, fmt.Sprintf("The log has more failures than these, from line %d on.", leftOut))
 	}
 	d.quote(found, ranked)
 	failures := make([]*pipeline.Failure, len(found))
@@ -45,6 +38,59 @@ func (d *document) failures(ranked []*block) []*pipeline.Failure {
 		failures[i] = f.Failure
 	}
 	return failures
+}
+
+// distinctCauses gives at most MaxFailures findings, and the first line of the log with one that did not fit, or 0.
+// When they do not all fit, a variation on one that is listed gives way to something new.
+func (d *document) distinctCauses(ranked []*block) (found []*finding, leftOut int) {
+	found = []*finding{d.describe(ranked[0])}
+	var beyond []*block
+	peers := d.peers(ranked)
+	for _, b := range peers[:min(len(peers), maxCompared)] {
+		spare := lastVariation(found)
+		if leftOut > 0 && spare < 0 || len(beyond) >= maxPassedOver || d.MaxFailures == 1 {
+			beyond = append(beyond, b)
+			continue
+		}
+		next := d.describe(b)
+		if i := slices.IndexFunc(found, func(f *finding) bool { return sameCause(f.Failure, next.Failure) }); i >= 0 {
+			if owner := found[i]; owner.FilePath == "" { // a summary may add the place
+				owner.Frames, owner.FilePath, owner.LineNumber, owner.Column = next.Frames, next.FilePath, next.LineNumber, next.Column
+			}
+			found[i].related = append(found[i].related, b)
+			continue
+		}
+		if found = append(found, next); len(found) <= d.MaxFailures {
+			continue
+		}
+		if spare < 0 || next.FilePath == "" || lastVariation(found) == len(found)-1 {
+			spare = len(found) - 1
+		}
+		dropped := found[spare]
+		found, beyond = slices.Delete(found, spare, spare+1), slices.Concat(beyond, []*block{dropped.block}, dropped.related)
+		leftOut = min(cmp.Or(leftOut, dropped.LogLine), dropped.LogLine)
+	}
+	slices.SortStableFunc(beyond, func(a, b *block) int { return a.start - b.start })
+	last := found[len(found)-1]
+	last.related = append(last.related, beyond...)
+	return found, leftOut
+}
+
+// lastVariation finds the last finding that is an earlier one's assertion with other values, or its
+// message on another line of the same file. It gives -1 if there is none.
+func lastVariation(found []*finding) int {
+	for i, f := range slices.Backward(found) {
+		if f.Pattern != nil && f.LineNumber > 0 && slices.ContainsFunc(found[:i], func(other *finding) bool {
+			return other.FilePath == f.FilePath && other.Pattern == f.Pattern && (other.LineNumber == f.LineNumber || sameStory(other.Failure, f.Failure))
+		}) {
+			return i
+		}
+	}
+	return -1
+}
+
+func sameStory(a, b *pipeline.Failure) bool {
+	return a.Pattern != nil && a.Pattern == b.Pattern && a.Captures.Expand(a.Pattern.PlainEnglish) == b.Captures.Expand(a.Pattern.PlainEnglish)
 }
 
 // widen makes a block of all its step, which is one test's report without the heading that its runner prints.
@@ -110,12 +156,12 @@ func sameCause(a, b *pipeline.Failure) bool {
 	one, other := strings.TrimSpace(a.Cause), strings.TrimSpace(b.Cause)
 	sameText := strings.Contains(one, other) || strings.Contains(other, one)
 	sameKind := a.Pattern != nil && a.Pattern == b.Pattern
-	sameStory := sameKind && a.Captures.Expand(a.Pattern.PlainEnglish) == b.Captures.Expand(a.Pattern.PlainEnglish)
+	sameStory := sameStory(a, b)
 	if sameKind && !inCode(a.Pattern.Category) && (sameStory || sameText) {
 		return true // a missing package or a closed port, met in two places
 	}
 	const unmistakable = 80 // bytes of a message
-	if sameKind && one == other && len(one) >= unmistakable && a.Pattern.Category != rules.TestFailure {
+	if sameKind && one == other && len(one) >= unmistakable && a.Pattern.Category != rules.TestFailure && !crashesApart(a, b) {
 		return true
 	}
 	if a.Dir != b.Dir && a.Dir != "" && b.Dir != "" && !path.IsAbs(a.FilePath) {
@@ -126,6 +172,12 @@ func sameCause(a, b *pipeline.Failure) bool {
 	}
 	sameFile := endsInPath(a.FilePath, b.FilePath) || endsInPath(b.FilePath, a.FilePath)
 	return sameFile && a.LineNumber == b.LineNumber && (sameText || sameStory || a.Test != "" && a.Test == b.Test)
+}
+
+// crashesApart reports whether a known kind of bug was met in two of the user's files.
+func crashesApart(a, b *pipeline.Failure) bool {
+	return a.Pattern.Category == rules.RealBug && a.Pattern.Confidence == rules.High && a.FilePath != "" && b.FilePath != "" &&
+		!endsInPath(a.FilePath, b.FilePath) && !endsInPath(b.FilePath, a.FilePath)
 }
 
 func endsInPath(long, short string) bool {

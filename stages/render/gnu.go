@@ -10,10 +10,21 @@ import (
 func writeGNU(w io.Writer, report Report) error {
 	var out strings.Builder
 	for _, problem := range report.Problems() {
-		out.WriteString(Plain(fmt.Sprintf("%s: %s: %s [%s]\n", gnuPlace(problem, report), problem.Level, OneLine(problem.Text()), problem.Rule)))
+		out.WriteString(Plain(fmt.Sprintf("%s: %s: %s [%s]\n", gnuPlace(problem, report), problem.Level, OneLine(sentences(problem.Text())), problem.Rule)))
 	}
 	_, err := io.WriteString(w, out.String())
 	return err
+}
+
+// sentences ends each line but the last with a full stop, so that the lines can be joined.
+func sentences(text string) string {
+	lines := strings.Split(text, "\n")
+	for i, line := range lines[:len(lines)-1] {
+		if line != "" && !strings.ContainsAny(line[len(line)-1:], ".:?!") {
+			lines[i] += "."
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // gnuPlace falls back to the line of the log, then to the program's name, as GNU tools do.

@@ -24,7 +24,7 @@ func (s Screen) Grid(cells []CellResult) string {
 		for _, f := range cell.Failures {
 			causes = append(causes, strings.TrimSpace(string(f.Diagnosis.Category)+" "+f.Place()))
 		}
-		rows[i] = append(rows[i], cell.Verdict(), strings.Join(causes, "\n"))
+		rows[i] = append(rows[i], cell.Verdict(), strings.Join(append(causes, cell.Undiagnosed...), "\n"))
 	}
 	return s.Table(append(axes, "Result", "Cause"), rows)
 }

@@ -62,6 +62,8 @@ type CellResult struct {
 	ExitCode  int
 	Failures  []*pipeline.Failure
 	Unchecked bool
+	// Undiagnosed says what else failed: a step of the user's, or the policy.
+	Undiagnosed []string
 }
 
 // Name spells the cell's values on one line.
@@ -180,6 +182,11 @@ func (r Report) Problems() []Problem {
 	for _, failure := range r.Failures {
 		if !shown[failure] {
 			problems = append(problems, failureProblem(failure))
+		}
+	}
+	for _, cell := range r.Cells {
+		for _, what := range cell.Undiagnosed {
+			problems = append(problems, Problem{Rule: "matrix", Title: cell.Name(), Level: LevelError, Message: Safe(cell.Name() + ": " + what)})
 		}
 	}
 	if r.Status() != 0 && !slices.ContainsFunc(problems, func(p Problem) bool { return p.Level == LevelError }) {

@@ -24,7 +24,7 @@ func (t *reportTable) add(cells ...string) {
 func (r Report) tables() []reportTable {
 	cells := reportTable{Title: "Matrix", Header: []string{"Cell", "Result", "Cause"}}
 	for _, cell := range r.Cells {
-		cause := ""
+		cause := strings.Join(cell.Undiagnosed, "; ")
 		if len(cell.Failures) > 0 {
 			cause = cell.Failures[0].Cause
 		}
