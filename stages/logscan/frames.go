@@ -30,7 +30,11 @@ func (d *document) frames(b *block, captures rules.Captures) (frames []pipeline.
 		frames = slices.Insert(frames, 0, newFrame(captures))
 	}
 	if !b.listed() && !slices.ContainsFunc(frames, func(f pipeline.Frame) bool { return !f.Library }) {
-		frames = append(frames, d.framesAround(b.cause, d.paragraphEdge(b, b.start, -1), d.paragraphEdge(b, b.end-1, 1)+1)...)
+		end := b.end
+		if len(frames) == 0 { // a message is over once its stack is
+			end = d.paragraphEdge(b, b.end-1, 1) + 1
+		}
+		frames = append(frames, d.framesAround(b.cause, d.paragraphEdge(b, b.start, -1), end)...)
 	}
 	frames = distinct(frames)
 	folder := sync.OnceValue(func() string { return d.buildFolder(b) })
