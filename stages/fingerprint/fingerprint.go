@@ -64,7 +64,7 @@ func identityOf(f *pipeline.Failure) string {
 		}
 	}
 	if f.Pattern == nil || f.Pattern.Category == rules.TestFailure {
-		parts = append(parts, f.Test)
+		parts = append(parts, withoutClass(f.Test))
 	}
 	for _, line := range f.Block {
 		text := strings.ToLower(strings.TrimSpace(line.Text))
@@ -76,6 +76,14 @@ func identityOf(f *pipeline.Failure) string {
 		}
 	}
 	return Normalize(strings.Join(append(parts, cause), " | "))
+}
+
+// withoutClass gives "adds" for "adds(shop.CartTest)": a runner's console names the class, and its XML report does not.
+func withoutClass(test string) string {
+	if name, class, _ := strings.Cut(test, "("); strings.HasSuffix(class, "Test)") && !strings.Contains(class, " ") {
+		return name
+	}
+	return test
 }
 
 func baseName(name string) string { return path.Base(strings.ReplaceAll(name, `\`, "/")) }

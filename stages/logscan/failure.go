@@ -168,7 +168,8 @@ func sameCause(a, b *pipeline.Failure) bool {
 		return false // namesakes in two packages
 	}
 	if a.FilePath == "" || b.FilePath == "" {
-		return a.Test == b.Test && a.Test != "" || (a.Test == "" || b.Test == "") && (sameText || sameStory)
+		sameTest := a.Test != "" && (a.Test == b.Test || b.Test == "" && strings.HasPrefix(other, a.Test+":"))
+		return sameTest || (a.Test == "" || b.Test == "") && (sameText || sameStory)
 	}
 	sameFile := endsInPath(a.FilePath, b.FilePath) || endsInPath(b.FilePath, a.FilePath)
 	return sameFile && a.LineNumber == b.LineNumber && (sameText || sameStory || a.Test != "" && a.Test == b.Test)
