@@ -37,7 +37,10 @@ func TestPrefilterAgreesWithANaiveSearch(t *testing.T) {
 				}
 			}
 		}
-		got := newPrefilter(literals).find([]byte(text))
+		filter := newPrefilter(literals)
+		filter.find([]byte(word("ab:", 20)))
+		filter.shrink(random.IntN(12))
+		got := filter.find([]byte(text))
 		inOrder := slices.IsSortedFunc(got, func(a, b hit) int { return cmp.Compare(a.end, b.end) })
 		if slices.SortFunc(got, order); !inOrder || !slices.Equal(got, want) {
 			t.Fatalf("%q in %q: got %v, want %v", literals, text, got, want)

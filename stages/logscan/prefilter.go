@@ -66,6 +66,14 @@ func (p *prefilter) add(s state) (row int32) {
 	return row
 }
 
+// shrink empties a table that has more than so many states.
+func (p *prefilter) shrink(most int) {
+	if root := p.states[0]; len(p.states) > most {
+		p.table, p.states = p.table[:0], p.states[:0]
+		p.add(root)
+	}
+}
+
 // entry returns the table's entry for a byte, working it out on first use.
 func (p *prefilter) entry(row int32, b byte) int32 {
 	at := row + int32(p.class[b])

@@ -30,7 +30,9 @@ const (
 	loudBoost       = 2.5
 	// neighbourShare passes interest on, as a block may start before the page that holds its literal, and end after it.
 	neighbourShare = 0.6
-	maxMarks       = 2000
+	// maxStates bounds the prefilter's memory. Only the logs of many tools together reach it.
+	maxStates = 7500
+	maxMarks  = 2000
 )
 
 // clues is the literals that a survey seeks: those that suggest a failure or mark a step.
@@ -118,6 +120,7 @@ func newSurvey(library *Library, limits budget) *survey {
 
 // admit takes the next page, and drops the least interesting one if it has no interest or there are too many.
 func (s *survey) admit(p *page) {
+	s.filter.shrink(maxStates)
 	interest := s.rate(p)
 	p.interest, s.spill = max(interest, s.spill), min(interest*neighbourShare, patternInterest)
 	for _, before := range slices.Backward(s.recent) {
