@@ -31,10 +31,14 @@ func schema(paths, lines []string) json.RawMessage {
 		}
 		return fmt.Sprintf(`{"type":"object","properties":{%s},"required":%s,"additionalProperties":false}`, strings.Join(properties, ","), quotedList(required))
 	}
+	list := `{"type":"array","items":`
+	if len(lines) > 0 { // held to a few lines, a small model may go round them until its output is spent
+		list = `{"type":"array","maxItems":8,"items":`
+	}
 	return json.RawMessage(object(
 		"plain_english", text,
 		"fix_explanation", text,
-		"edits", `{"type":"array","items":`+object("path", oneOf(paths), "faulty_line", oneOf(lines), "fixed_line", text)+`}`,
+		"edits", list+object("path", oneOf(paths), "faulty_line", oneOf(lines), "fixed_line", text)+`}`,
 		"patch_diff", optionalText,
 		"shell_fix", optionalText,
 		"category", enum(rules.Categories),

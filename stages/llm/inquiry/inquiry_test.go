@@ -245,7 +245,7 @@ func TestOnlyOllamaIsHeldToTheLinesShown(t *testing.T) {
 		if err == nil {
 			_, err = inquire(t, files, failureAt("calc.py", 3)).Run(t.Context(), session)
 		}
-		if err != nil || !strings.Contains(server.Requests()[0].Body, want) {
+		if err != nil || !strings.Contains(server.Requests()[0].Body, want) || strings.Contains(server.Requests()[0].Body, "maxItems") != (backend == llm.Ollama) {
 			t.Errorf("%s: %v, %+v", backend, err, server.Requests())
 		}
 	}
