@@ -105,7 +105,8 @@ func (c *cleaner) stripCodes(text []byte, f *framing) []byte {
 			f.red = f.red || text[end] == 'm' && isRed(text[2:end])
 			text = text[end+1:]
 		default:
-			return append(c.plain, ansi.Strip(string(text))...)
+			// Strip takes an ESC after a stray lead byte for a part of that character.
+			return append(c.plain, ansi.Strip(string(bytes.ToValidUTF8(text, []byte("\ufffd"))))...)
 		}
 	}
 }

@@ -159,6 +159,7 @@ func TestRepeatsDoNotUseUpTheLimit(t *testing.T) {
 
 func FuzzScan(f *testing.F) {
 	f.Add([]byte(traceback), true)
+	f.Add([]byte("\x1b\xb8cut\xc2\x1b\xf1"), true)
 	names, _ := filepath.Glob("testdata/cases/*.log")
 	for _, name := range names {
 		log, _ := os.ReadFile(name)
