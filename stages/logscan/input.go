@@ -26,19 +26,22 @@ type page struct {
 	data      []byte
 	firstLine int
 	offset    int64
+	hits      *[]hit // the survey's clues, if they were sought ahead
 	interest  float64
 	marks     [][2]int // the lines that may mark a step, as offsets in data
 }
 
 // pager cuts a log into pages.
 type pager struct {
-	source  io.Reader
-	fault   string // what a read error most likely means
-	partial []byte // what the last page stopped short of
-	ended   int    // line feeds so far
-	midLine bool
-	offset  int64
-	done    bool
+	source io.Reader
+	// whileWaiting, if set, is given the pages that the reader has time for because the visitor is behind.
+	whileWaiting func(*page)
+	fault        string // what a read error most likely means
+	partial      []byte // what the last page stopped short of
+	ended        int    // line feeds so far
+	midLine      bool
+	offset       int64
+	done         bool
 }
 
 // Decoded undoes gzip and UTF-16.
@@ -76,6 +79,9 @@ func (p *pager) each(ctx context.Context, visit func(*page)) error {
 			var batch []*page
 			for err == nil && !p.exhausted() && len(batch) < batchSize {
 				batch, err = p.appendNext(batch)
+			}
+			for i := 0; p.whileWaiting != nil && i < len(batch) && len(batches) > 0; i++ {
+				p.whileWaiting(batch[i])
 			}
 			select {
 			case batches <- batch:

@@ -1,9 +1,6 @@
 package logscan
 
-import (
-	"math"
-	"slices"
-)
+import "math"
 
 // hit is one occurrence of a literal; end is the offset just past it.
 type hit struct{ end, literal int32 }
@@ -56,7 +53,9 @@ func newPrefilter(literals []string) *prefilter {
 func (p *prefilter) add(s state) (row int32) {
 	row = int32(len(p.table))
 	if len(p.table)+int(p.width) > cap(p.table) {
-		p.table = slices.Grow(p.table, max(len(p.table), 1024*int(p.width)))
+		// One size serves a small log and the next a survey, as each step leaves garbage.
+		rows := max(1024, min(8*len(p.states), 8192), len(p.states)*3/2)
+		p.table = append(make([]int32, 0, rows*int(p.width)), p.table...)
 	}
 	p.table = p.table[:row+p.width]
 	for i := range p.width {

@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"runtime"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // budget is how much of a log gets a close reading, in pages. It bounds memory and the work of the regexps.
@@ -31,7 +33,7 @@ const (
 	// neighbourShare passes interest on, as a block may start before the page that holds its literal, and end after it.
 	neighbourShare = 0.6
 	// maxStates bounds the prefilter's memory. Only the logs of many tools together reach it.
-	maxStates = 7500
+	maxStates = 7000
 	maxMarks  = 2000
 )
 
@@ -87,7 +89,10 @@ type tally struct {
 
 // readPages returns the pages to read closely, in order.
 func readPages(ctx context.Context, source *pager, options Options) ([]*page, error) {
-	limits := budgetAmong(options.Among)
+	limits, alone := budgetAmong(options.Among), options.Among <= 1
+	if alone { // several logs keep the cores busy as it is
+		source.whileWaiting = seekAhead(options.Patterns, limits)
+	}
 	var pages []*page
 	var s *survey
 	err := source.each(ctx, func(p *page) {
@@ -101,12 +106,36 @@ func readPages(ctx context.Context, source *pager, options Options) ([]*page, er
 			pages = pages[:0]
 		}
 	})
-	if s != nil {
-		options.Patterns.clueFilters.Put(s.filter)
-		pages = slices.Concat(s.marks, s.kept, s.recent)
-		slices.SortFunc(pages, func(a, b *page) int { return cmp.Compare(a.offset, b.offset) })
+	if s == nil || err != nil {
+		return pages, err
 	}
-	return pages, err
+	pages = slices.Concat(s.marks, s.kept, s.recent)
+	slices.SortFunc(pages, func(a, b *page) int { return cmp.Compare(a.offset, b.offset) })
+	if alone {
+		source.whileWaiting, s.filter = nil, nil
+		runtime.GC() // so that the close reading reuses the memory of both tables
+	} else {
+		options.Patterns.clueFilters.Put(s.filter)
+	}
+	return pages, nil
+}
+
+var spareHits = sync.Pool{New: func() any { return new([]hit) }}
+
+// seekAhead shares the search of a long log with the goroutine that reads it.
+func seekAhead(library *Library, limits budget) func(*page) {
+	filter := sync.OnceValue(func() *prefilter { return newPrefilter(library.clues().literals) })
+	return func(p *page) {
+		if p.offset > int64(limits.whole*pageSize) {
+			p.hits = spareHits.Get().(*[]hit)
+			*p.hits = append((*p.hits)[:0], seek(filter(), p)...)
+		}
+	}
+}
+
+func seek(filter *prefilter, p *page) []hit {
+	filter.shrink(maxStates)
+	return filter.find(p.data)
 }
 
 func newSurvey(library *Library, limits budget) *survey {
@@ -120,8 +149,13 @@ func newSurvey(library *Library, limits budget) *survey {
 
 // admit takes the next page, and drops the least interesting one if it has no interest or there are too many.
 func (s *survey) admit(p *page) {
-	s.filter.shrink(maxStates)
-	interest := s.rate(p)
+	var interest float64
+	if p.hits == nil {
+		interest = s.rate(p, seek(s.filter, p))
+	} else {
+		interest = s.rate(p, *p.hits)
+		spareHits.Put(p.hits)
+	}
 	p.interest, s.spill = max(interest, s.spill), min(interest*neighbourShare, patternInterest)
 	for _, before := range slices.Backward(s.recent) {
 		interest *= neighbourShare
@@ -154,9 +188,9 @@ func (s *survey) keepMarks(p *page) {
 
 // rate gives a page the interest of its best line: one of a new shape, with a weighty clue that few lines
 // held before.
-func (s *survey) rate(p *page) (interest float64) {
+func (s *survey) rate(p *page, hits []hit) (interest float64) {
 	start, end, novel := 0, 0, false
-	for _, h := range s.filter.find(p.data) {
+	for _, h := range hits {
 		clue := &s.tallies[spelling(p.data, h)]
 		marks, worth := s.clues.marks[h.literal] && len(s.marks) < maxMarks, clue.worth
 		if !marks && worth <= max(interest, s.bar) {

@@ -55,6 +55,8 @@ func (c copier) Read(p []byte) (int, error) {
 	if p = p[:n]; c.cut {
 		p = p[max(0, n-maxQuoted):]
 		c.kept = append(c.kept[:0], c.kept[max(0, len(c.kept)+len(p)-maxQuoted):]...)
+	} else if size := len(c.kept) + n; size > cap(c.kept) && size > maxCopied/16 {
+		c.kept = append(make([]byte, 0, maxCopied), c.kept...) // append's small steps would leave four times as much garbage
 	}
 	c.kept = append(c.kept, p...)
 	return n, err
