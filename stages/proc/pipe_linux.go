@@ -18,9 +18,6 @@ func enlarge(pipe *os.File) (enlarged bool) {
 	return enlarged
 }
 
-// pause is time.Sleep without its rounding up to a millisecond.
-func pause(d time.Duration) { _ = unix.Nanosleep(new(unix.NsecToTimespec(int64(d))), nil) }
-
 func unreadIn(pipe *os.File) (size int) {
 	control(pipe, func(fd int) { size, _ = unix.IoctlGetInt(fd, unix.TIOCINQ) })
 	return size

@@ -3,13 +3,12 @@
 package proc
 
 import (
+	"io"
 	"os"
-	"time"
+	"sync/atomic"
 )
 
-func enlarge(*os.File) bool { return false }
-
-func pause(d time.Duration) { time.Sleep(d) }
+func pumpInBulk(to io.Writer, from *os.File, _ *atomic.Bool) error { return pumpAsWritten(to, from) }
 
 // lend has to read ahead of the command, as only Linux can copy from a pipe without emptying it.
 func (in *recording) lend(r, w *os.File) (wasRead func() bool) { return in.relay(r, w) }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -98,11 +99,13 @@ func (w *slowWriter) Write(p []byte) (int, error) {
 
 func TestAGrandchildHoldingTheOutputDelaysNothingAndLosesNothing(t *testing.T) {
 	t.Parallel()
-	shown := &slowWriter{}
-	c := shell(`echo a; sleep 0.05; head -c 9998 /dev/zero; (while sleep 0.5; do printf "" && test -d "$PWD" || exit; done) &`)
-	c.Dir, c.Stdout = t.TempDir(), shown
-	if got := text(t, capture(t, Capture, c).Open); len(got) != 10000 || shown.bytes != 10000 {
-		t.Errorf("kept %d bytes and showed %d", len(got), shown.bytes)
+	for _, size := range []int{10_000, chattyOutput + 500_000} {
+		shown := &slowWriter{}
+		c := shell(fmt.Sprintf(`echo a; sleep 0.05; head -c %d /dev/zero; (while sleep 0.5; do printf "" && test -d "$PWD" || exit; done) &`, size-2))
+		c.Dir, c.Stdout = t.TempDir(), shown
+		if got := text(t, capture(t, Capture, c).Open); len(got) != size || shown.bytes != size {
+			t.Errorf("kept %d bytes of %d and showed %d", len(got), size, shown.bytes)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -14,15 +15,16 @@ const (
 	drainGrace = 300 * time.Millisecond
 	// pipeCapacity is the most that a pipe can hold.
 	pipeCapacity = 1 << 20
-	// chattyOutput is how much a command prints before its output is read in bulk, every gatherTime.
-	chattyOutput = 256 << 10
-	gatherTime   = 250 * time.Microsecond
+	// chattyOutput is how much a command prints before its output is read in bulk.
+	chattyOutput = 64 << 10
 )
 
 // pumps copy a child's output. Unlike exec's own, they lose nothing when the destination is slow.
 type pumps struct {
 	ours, childs []*os.File
 	running      sync.WaitGroup
+	// overdue says that drainGrace is over.
+	overdue atomic.Bool
 }
 
 func (p *pumps) connect(cmd *exec.Cmd, stdout, stderr io.Writer) (err error) {
@@ -61,14 +63,14 @@ func (p *pumps) start(to io.Writer, ours, childs *os.File, done func()) {
 	p.running.Go(func() {
 		defer ours.Close()
 		defer done()
-		pump(to, ours)
+		p.pump(to, ours)
 	})
 }
 
-func pump(to io.Writer, from *os.File) {
+func (p *pumps) pump(to io.Writer, from *os.File) {
 	n, err := io.Copy(struct{ io.Writer }{to}, io.LimitReader(from, chattyOutput))
 	if n == chattyOutput && err == nil {
-		err = pumpInBulk(to, from)
+		err = pumpInBulk(to, from, &p.overdue)
 	}
 	if errors.Is(err, os.ErrDeadlineExceeded) {
 		// What the command wrote before it exited is still waiting. Read it all before a slow destination gets any.
@@ -78,21 +80,9 @@ func pump(to io.Writer, from *os.File) {
 	}
 }
 
-// pumpInBulk lets output gather in a larger pipe, as waking us for every write would slow the command.
-func pumpInBulk(to io.Writer, from *os.File) error {
-	roomy, buffer := enlarge(from), make([]byte, pipeCapacity/4)
-	for {
-		n, err := from.Read(buffer)
-		if err != nil {
-			return err
-		}
-		if _, err := to.Write(buffer[:n]); err != nil {
-			return err
-		}
-		if roomy && n < len(buffer) {
-			pause(gatherTime)
-		}
-	}
+func pumpAsWritten(to io.Writer, from *os.File) error {
+	_, err := io.Copy(struct{ io.Writer }{to}, struct{ io.Reader }{from})
+	return err
 }
 
 func (p *pumps) closeChildEnds() {
@@ -102,6 +92,7 @@ func (p *pumps) closeChildEnds() {
 }
 
 func (p *pumps) drain() {
+	defer time.AfterFunc(drainGrace, func() { p.overdue.Store(true) }).Stop()
 	for _, end := range p.ours {
 		if errors.Is(end.SetReadDeadline(time.Now().Add(drainGrace)), os.ErrNoDeadline) {
 			defer time.AfterFunc(10*drainGrace, func() { end.Close() }).Stop()
