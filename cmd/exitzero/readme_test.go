@@ -86,7 +86,7 @@ func TestDocLinksLeadSomewhere(t *testing.T) {
 		for _, found := range link.FindAllStringSubmatch(string(text), -1) {
 			target := filepath.Join(filepath.Dir(page), found[1])
 			content, _ := os.ReadFile(target)
-			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(found[2], "-", ".") + `$`)
+			heading := regexp.MustCompile(`(?mi)^#+ ` + strings.ReplaceAll(found[2], "-", ".") + `\??$`)
 			if _, err := os.Stat(target); err != nil || found[2] != "" && !heading.Match(content) {
 				t.Errorf("%s links to %s", page, found[0])
 			}

@@ -69,7 +69,7 @@ func TestBugsStayApart(t *testing.T) {
 		{"AssertionError: 'line 3' != 'line 4'", "AssertionError: 'line 3' != 'line 9'"},
 		{"GET /api/v1/users/list returned 404", "GET /api/v2/users/list returned 404"},
 		{"Cannot find module '/tmp/p/db'", "Cannot find module '/tmp/p/auth'"},
-		{"no such file /tmp/w/config1.yaml", "no such file /tmp/w/users2.csv"},
+		{"no such file /tmp/job/config1.yaml", "no such file /tmp/job/users2.csv"},
 		{"name 'tmp_filename' is not defined", "name 'tmp_contents' is not defined"},
 		{"exited with code 0xC0000005", "exited with code 0xC0000135"},
 		{"no order 12345678", "no order 12345679"},

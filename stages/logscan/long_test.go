@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"io"
 	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"testing"
 
@@ -64,6 +66,9 @@ func TestVeryLongLines(t *testing.T) {
 }
 
 func TestMemoryDoesNotGrowWithTheLog(t *testing.T) {
+	if build, _ := debug.ReadBuildInfo(); slices.Contains(build.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("the race detector makes sync.Pool drop buffers")
+	}
 	for name, text := range map[string]string{"errors": "error: x\n", "blank lines": "\n", "one line": "error ", "steps": "##[group]Run x\n"} {
 		for _, size := range []int64{4 << 20, 32 << 20} {
 			var before, after runtime.MemStats
