@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 )
 
 // Role says what a matching line means for ranking.
@@ -94,7 +93,7 @@ func (p *Pattern) MatchBlock(block string, captures Captures) bool {
 	return true
 }
 
-var placeholder = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\{(\w+)(?:\|([^{}]*))?\}`) })
+var placeholder = LazyRegexp(`\{(\w+)(?:\|([^{}]*))?\}`)
 
 // Expand replaces each {name} or {name|fallback} in a template.
 func (c Captures) Expand(template string) string {

@@ -21,9 +21,14 @@ type branch struct {
 	compiled func() *regexp.Regexp
 }
 
+// LazyRegexp compiles a source that is known to be valid on first use, so that it adds nothing to start-up.
+func LazyRegexp(source string) func() *regexp.Regexp {
+	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+}
+
 // NewRegexp takes a source that is known to be valid.
 func NewRegexp(source string) *Regexp {
-	r := &Regexp{whole: sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })}
+	r := &Regexp{whole: LazyRegexp(source)}
 	r.branches = sync.OnceValue(func() []branch {
 		sources := alternatives(source)
 		branches := make([]branch, len(sources))
@@ -34,7 +39,7 @@ func NewRegexp(source string) *Regexp {
 			}
 			branches[i] = branch{precondition(tree), r.whole}
 			if len(sources) > 1 {
-				branches[i].compiled = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
+				branches[i].compiled = LazyRegexp(source)
 			}
 		}
 		return branches

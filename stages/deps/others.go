@@ -6,14 +6,12 @@ import (
 	"encoding/xml"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
-
-	"exitzero/rules"
 
 	"golang.org/x/mod/modfile"
+
+	"exitzero/rules"
 )
 
 // NodePackage gives the package of an import specifier: "@scope/name/deep" gives "@scope/name".
@@ -131,9 +129,7 @@ func (r reader) workspaceEdition() string {
 	return ""
 }
 
-var gradleCoordinates = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^\s*\w+[\s(]+(?:\w+\()?["']([\w.-]+:[\w.-]+)(?::([^"']+))?["']`)
-})
+var gradleCoordinates = rules.LazyRegexp(`(?m)^\s*\w+[\s(]+(?:\w+\()?["']([\w.-]+:[\w.-]+)(?::([^"']+))?["']`)
 
 // java names each requirement group:artifact.
 func (r reader) java() {

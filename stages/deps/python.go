@@ -95,9 +95,7 @@ func (r reader) python() {
 	}
 }
 
-var specifier = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:\(?([<>=!~][^;#)\\]*?|@[^;#]*?)\)?)?\s*(?:[;#\\]|\s--|$)`)
-})
+var specifier = rules.LazyRegexp(`^([A-Za-z0-9][\w.-]*)\s*(?:\[[^\]]*\])?\s*(?:\(?([<>=!~][^;#)\\]*?|@[^;#]*?)\)?)?\s*(?:[;#\\]|\s--|$)`)
 
 // require adds PEP 508 specifiers, each with the manifest and optional set of like.
 func (r reader) require(like Requirement, specifiers ...string) {
@@ -249,7 +247,7 @@ var (
 		return regexp.MustCompile(`(?i)(?:require|deps|dependencies|extras)\w*["']?\s*\+?[=:]\s*` +
 			`(\[(?:` + quoted + `|[^\]"'#])*\]|\((?:` + quoted + `|[^)"'#])*\)|\{(?:` + quoted + `|[^}"'#])*\})`)
 	})
-	setupString = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#.*|(?:"([^"\n]*)"|'([^'\n]*)')(\s*:)?`) })
+	setupString = rules.LazyRegexp(`#.*|(?:"([^"\n]*)"|'([^'\n]*)')(\s*:)?`)
 )
 
 // setupScript reads the literal lists of a setup.py, without running it.

@@ -3,11 +3,11 @@ package diff
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
+
+	"exitzero/rules"
 )
 
 // MaxPatchSize is the largest patch that is read.
@@ -179,9 +179,7 @@ func (f *File) readGitHeader(text string) error {
 	return nil
 }
 
-var hunkHeader = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^@@ *-(\d{1,9})(?:,(\d{1,9}))? +\+\d+(?:,(\d{1,9}))?`)
-})
+var hunkHeader = rules.LazyRegexp(`^@@ *-(\d{1,9})(?:,(\d{1,9}))? +\+\d+(?:,(\d{1,9}))?`)
 
 func (p *parser) readHunk(header string) {
 	h := hunk{start: -1}

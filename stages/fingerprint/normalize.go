@@ -5,8 +5,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
+
+	"exitzero/rules"
 )
 
 // noise is text that differs between runs of one bug. Its regexp runs only on text that has one of its hints.
@@ -16,16 +17,12 @@ type noise struct {
 	replace func(re *regexp.Regexp, text string) string
 }
 
-func lazyRegexp(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
 func newNoise(hints, source, replacement string) noise {
-	return noise{hints, lazyRegexp(source), func(re *regexp.Regexp, text string) string { return re.ReplaceAllString(text, replacement) }}
+	return noise{hints, rules.LazyRegexp(source), func(re *regexp.Regexp, text string) string { return re.ReplaceAllString(text, replacement) }}
 }
 
 func noiseFunc(hints, source string, replace func(match string) string) noise {
-	return noise{hints, lazyRegexp(source), func(re *regexp.Regexp, text string) string { return re.ReplaceAllStringFunc(text, replace) }}
+	return noise{hints, rules.LazyRegexp(source), func(re *regexp.Regexp, text string) string { return re.ReplaceAllStringFunc(text, replace) }}
 }
 
 const (
@@ -64,7 +61,7 @@ var measurements = []noise{
 
 var (
 	comparisonWords = []string{"assert", "expected", "received", "want", " != ", " == ", "left:", "right:"}
-	quotedValue     = lazyRegexp(`\B'[^'|]*'\B|\B"[^"|]*"\B`)
+	quotedValue     = rules.LazyRegexp(`\B'[^'|]*'\B|\B"[^"|]*"\B`)
 )
 
 // Normalize removes times, durations, addresses and temporary names, but not the values of a comparison.

@@ -6,8 +6,8 @@ package integrity
 import (
 	"bytes"
 	"path"
-	"regexp"
-	"sync"
+
+	"exitzero/rules"
 )
 
 // Options relax or tighten a comparison. The zero value allows no weakening.
@@ -85,12 +85,10 @@ func isPython(file string) bool { return path.Ext(file) == ".py" }
 // Supported reports whether Compare can look inside the file.
 func Supported(file string) bool { return isPython(file) || dialectOf(file) != nil }
 
-var testPath = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:^|/)(?:[Tt]ests?|__tests__|__snapshots__|spec|testdata)/` +
-		`|(?:^|/)(?:conftest\.py|tests?\.\w+|test[_-][^/]*\.\w+)$` +
-		`|(?:[._-](?:test|spec)|_tests|_unittest)\.\w+$` +
-		`|(?:Tests?|IT)\.(?:java|kt|cc|cpp)$`)
-})
+var testPath = rules.LazyRegexp(`(?:^|/)(?:[Tt]ests?|__tests__|__snapshots__|spec|testdata)/` +
+	`|(?:^|/)(?:conftest\.py|tests?\.\w+|test[_-][^/]*\.\w+)$` +
+	`|(?:[._-](?:test|spec)|_tests|_unittest)\.\w+$` +
+	`|(?:Tests?|IT)\.(?:java|kt|cc|cpp)$`)
 
 // IsTest reports whether the file is named or placed as tests, their helpers and their data usually are.
 func IsTest(file string) bool { return testPath().MatchString(file) }

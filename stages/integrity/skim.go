@@ -1,15 +1,15 @@
 package integrity
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"exitzero/rules"
 )
 
 var (
-	pythonWord = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`#.*|\w+|[!<>]=?|[-+*/%]`) })
-	pythonTest = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\s*(?:async\s+)?def\s+(test\w*)`) })
+	pythonWord = rules.LazyRegexp(`#.*|\w+|[!<>]=?|[-+*/%]`)
+	pythonTest = rules.LazyRegexp(`^\s*(?:async\s+)?def\s+(test\w*)`)
 )
 
 // skimPython reads, line by line, a file that may not parse.

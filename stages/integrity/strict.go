@@ -2,10 +2,10 @@ package integrity
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
+
+	"exitzero/rules"
 
 	"github.com/agnivade/levenshtein"
 )
@@ -83,9 +83,7 @@ func (c *comparison) respells(before, after assertion) bool {
 }
 
 // meaningful matches the operators and assertion methods that lie a typo away from a different one.
-var meaningful = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`^(?:i[nsf]|or|not|and|all|any|min|max|Less|is_(?:ok|err|some|none)|(?:debug_)?assert(?:_eq|_ne|In|Is|IsNot|NotIn)?|(?:EXPECT|ASSERT)_[A-Z]+)$`)
-})
+var meaningful = rules.LazyRegexp(`^(?:i[nsf]|or|not|and|all|any|min|max|Less|is_(?:ok|err|some|none)|(?:debug_)?assert(?:_eq|_ne|In|Is|IsNot|NotIn)?|(?:EXPECT|ASSERT)_[A-Z]+)$`)
 
 func (c *comparison) isCorrection(old, current string) bool {
 	if !isName(old) || !isName(current) || len(old) < 2 || meaningful().MatchString(old) || negates(old, current) || negates(current, old) {
@@ -123,7 +121,7 @@ func (s *suite) assertedCount(name string) (count int) {
 	return count
 }
 
-var expectation = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?i)want|expect|cases|tests|golden`) })
+var expectation = rules.LazyRegexp(`(?i)want|expect|cases|tests|golden`)
 
 // holdsExpectations reports a name that, outside any test, suggests a table of cases or an expected value.
 func holdsExpectations(name string) bool { return expectation().MatchString(name) }

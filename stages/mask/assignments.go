@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"exitzero/rules"
 )
 
 const (
@@ -15,10 +17,10 @@ const (
 
 // What may stand between a name and its value. Each is matched against the text after the name.
 var (
-	assignsString = compiled(`^(?:(?:\\?["']\]?|\[\d*\])?(?:: ?&?[\w\[\]]+| string)?[ \t]*(?:(?::=|=>|=)\s*(?:\(\s*)?|:[ \t]*)|["']:\s*|" value=)` + openingQuote)
-	usesString    = compiled(`^(?:["']?[\])]? ?(?:[=!]==?|\|\||\?\?|or) ?|( )|(\()|["'](,) ?)` + openingQuote)
-	assignsBare   = compiled(`^(?:["']?([ \t]*[:=][ \t]*|:[ \t]*[|>]-?\r?\n[ \t]+|\r?\n[ \t+-]+value: +["']?|>)|( (?:is |provided: )?))[^\s"'=:&,;(){}\[\]<>\\|` + "`" + `]`)
-	setter        = compiled(`(?i)(?:env|\b(?:get|set|setdefault|define|add|put)|property|header)\(["']$`)
+	assignsString = rules.LazyRegexp(`^(?:(?:\\?["']\]?|\[\d*\])?(?:: ?&?[\w\[\]]+| string)?[ \t]*(?:(?::=|=>|=)\s*(?:\(\s*)?|:[ \t]*)|["']:\s*|" value=)` + openingQuote)
+	usesString    = rules.LazyRegexp(`^(?:["']?[\])]? ?(?:[=!]==?|\|\||\?\?|or) ?|( )|(\()|["'](,) ?)` + openingQuote)
+	assignsBare   = rules.LazyRegexp(`^(?:["']?([ \t]*[:=][ \t]*|:[ \t]*[|>]-?\r?\n[ \t]+|\r?\n[ \t+-]+value: +["']?|>)|( (?:is |provided: )?))[^\s"'=:&,;(){}\[\]<>\\|` + "`" + `]`)
+	setter        = rules.LazyRegexp(`(?i)(?:env|\b(?:get|set|setdefault|define|add|put)|property|header)\(["']$`)
 )
 
 // mention is a secret's name in a text.
@@ -205,9 +207,9 @@ func (m mention) word(start int, separator string) string {
 const wordEnds = " \t\r\n\"'`<\\"
 
 var (
-	startsSetting = compiled(`^[\w.-]+[=:]`)
-	typeName      = compiled(`^[A-Z]\w*(?:Str|String|Bytes|Type|Field|Hash|PrivateKey|Auth|Credentials?)$|^(?:Password|Secret|Token)$`)
-	call          = compiled(`^[*!]?[A-Za-z_$][\w.$:?!]*(?:[(\[{]$|[(\[{].*[^\w!@#$%^&*]$|[(\[{][^)\]}]*$|[(\[{].*[)\]][.(\[])`)
+	startsSetting = rules.LazyRegexp(`^[\w.-]+[=:]`)
+	typeName      = rules.LazyRegexp(`^[A-Z]\w*(?:Str|String|Bytes|Type|Field|Hash|PrivateKey|Auth|Credentials?)$|^(?:Password|Secret|Token)$`)
+	call          = rules.LazyRegexp(`^[*!]?[A-Za-z_$][\w.$:?!]*(?:[(\[{]$|[(\[{].*[^\w!@#$%^&*]$|[(\[{][^)\]}]*$|[(\[{].*[)\]][.(\[])`)
 )
 
 // isCall reports whether a word is the start of a call, an index or a literal.

@@ -3,10 +3,11 @@ package mask
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+
+	"exitzero/rules"
 )
 
 // Marker stands in the place of a secret.
@@ -14,10 +15,6 @@ const Marker = "[MASKED]"
 
 // span is where a secret is in a text.
 type span struct{ start, end int }
-
-func compiled(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
 
 // Text masks every secret. It keeps the number of lines.
 func Text(text string) string { return hide(text, func(string) {}) }
@@ -65,7 +62,7 @@ func Holds(text string) bool { return Text(text) != text }
 // Present reports whether the text has a mask in it.
 func Present(text string) bool { return strings.Contains(text, Marker) }
 
-var keyBody = compiled(`[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+`)
+var keyBody = rules.LazyRegexp(`[A-Za-z0-9+/=]{16,}|[A-Za-z0-9+/]+=+`)
 
 // privateKeys masks the body of each PEM key, also where the text holds only its start or its end.
 func privateKeys(text string) string {

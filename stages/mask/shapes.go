@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"exitzero/rules"
 )
 
 // shape is a secret that its own form gives away, or the syntax around it. Its regexp's last group is the secret.
@@ -33,7 +35,7 @@ func (s shape) find(text string) []span {
 // issued is the shape of the keys that start with one of a list of prefixes. They also follow an escape, as in \n or %3A.
 func issued(prefixes, body string, secret func([]string, string) bool) shape {
 	starts := strings.Join(strings.Fields(regexp.QuoteMeta(prefixes)), "|")
-	return shape{strings.Fields(strings.ToLower(prefixes)), compiled(`(?:\b|_|\\[nrt]|%\w\w|\[[\d;]*m)((?:` + starts + `)` + body + `)`), secret}
+	return shape{strings.Fields(strings.ToLower(prefixes)), rules.LazyRegexp(`(?:\b|_|\\[nrt]|%\w\w|\[[\d;]*m)((?:` + starts + `)` + body + `)`), secret}
 }
 
 // argument is a command's argument that is not a variable.
@@ -48,23 +50,23 @@ var shapes = []shape{
 	issued("AKIA ASIA", `[A-Z0-9]{16}\b`, nil),
 	issued("SG.", `[\w-]{16,}\.[\w-]{16,}`, nil),
 	issued("eyJ", `[\w-]{8,}\.[\w-]{4,}\.[\w-]*`, nil),
-	{hints: []string{"$2a$", "$2b$", "$2y$"}, regexp: compiled(`(\$2[aby]\$\d\d\$[\w./]{53})`)},
-	{hints: []string{":aa"}, regexp: compiled(`(\d{8,10}:AA[\w-]{30,})`)},
+	{hints: []string{"$2a$", "$2b$", "$2y$"}, regexp: rules.LazyRegexp(`(\$2[aby]\$\d\d\$[\w./]{53})`)},
+	{hints: []string{":aa"}, regexp: rules.LazyRegexp(`(\d{8,10}:AA[\w-]{30,})`)},
 	{hints: []string{"hooks.slack.com", "webhook"},
-		regexp: compiled(`(?:hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|webhook\.office\.com/)([^\s"']+)`)},
-	{hints: []string{"://"}, regexp: compiled(`://[^\s/:@"']*:([^\s"']+)@[\w\[]`), secret: notPortAndPath},
-	{hints: []string{"://"}, regexp: compiled(`https?://([\w-]{20,})@`)},
-	{hints: []string{"@tcp(", "jdbc:oracle"}, regexp: compiled(`(?:\w:|thin:\w+/)([^\s"':@]+)@(?:tcp\(|[\w/.]+:\d)`), secret: notPlaceholder},
-	{hints: []string{"sig=", "signature=", "key="}, regexp: compiled(`(?i)[?&][\w-]*(?:sig|signature|key)=([\w%+/=.-]{12,})`)},
+		regexp: rules.LazyRegexp(`(?:hooks\.slack\.com/\w+/|discord(?:app)?\.com/api/webhooks/|webhook\.office\.com/)([^\s"']+)`)},
+	{hints: []string{"://"}, regexp: rules.LazyRegexp(`://[^\s/:@"']*:([^\s"']+)@[\w\[]`), secret: notPortAndPath},
+	{hints: []string{"://"}, regexp: rules.LazyRegexp(`https?://([\w-]{20,})@`)},
+	{hints: []string{"@tcp(", "jdbc:oracle"}, regexp: rules.LazyRegexp(`(?:\w:|thin:\w+/)([^\s"':@]+)@(?:tcp\(|[\w/.]+:\d)`), secret: notPlaceholder},
+	{hints: []string{"sig=", "signature=", "key="}, regexp: rules.LazyRegexp(`(?i)[?&][\w-]*(?:sig|signature|key)=([\w%+/=.-]{12,})`)},
 	{hints: []string{"authorization"}, secret: isHeaderValue,
-		regexp: compiled(`(?i)authorization\\?["']?\]?\s?[:=,] ?\\?["']?(?:(bearer|basic|token|digest|api-?key|negotiate|bot) +)?([\w~+/=.%-]{3,})`)},
-	{hints: []string{"cookie"}, regexp: compiled(`(?i)cookie["']?: ?["']?([\w.-]+=[^\s"';]+(?:; ?[\w.:-]+=[^\s"';]+)*)`)},
-	{hints: []string{"bearer "}, regexp: compiled(`(?i)\bbearer +([\w~+/=.-]{12,})`), secret: holdsDigit},
+		regexp: rules.LazyRegexp(`(?i)authorization\\?["']?\]?\s?[:=,] ?\\?["']?(?:(bearer|basic|token|digest|api-?key|negotiate|bot) +)?([\w~+/=.%-]{3,})`)},
+	{hints: []string{"cookie"}, regexp: rules.LazyRegexp(`(?i)cookie["']?: ?["']?([\w.-]+=[^\s"';]+(?:; ?[\w.:-]+=[^\s"';]+)*)`)},
+	{hints: []string{"bearer "}, regexp: rules.LazyRegexp(`(?i)\bbearer +([\w~+/=.-]{12,})`), secret: holdsDigit},
 	{hints: []string{"curl ", "mysql", "login ", "sshpass ", "redis-cli "},
-		regexp: compiled(`(?:curl .*?(?:-u|--user)[ =]?["']?[^\s:]+:|mysql\w* (?:.* )?-p|(?:login|sshpass) (?:.* )?-p +|redis-cli (?:.* )?-a +)` + argument)},
+		regexp: rules.LazyRegexp(`(?:curl .*?(?:-u|--user)[ =]?["']?[^\s:]+:|mysql\w* (?:.* )?-p|(?:login|sshpass) (?:.* )?-p +|redis-cli (?:.* )?-a +)` + argument)},
 	{hints: []string{" pass:", "::add-mask::", "identified by", "machine "},
-		regexp: compiled(`(?:-pass\w* pass:|::add-mask::|IDENTIFIED BY |identified by '|machine \S+ login \S+ password )` + argument)},
-	{hints: []string{"auth=(", "basicauth("}, regexp: compiled(`(?:auth=|BasicAuth)\([^,()\n]+, ?["']([^"'\n]+)["']\)`)},
+		regexp: rules.LazyRegexp(`(?:-pass\w* pass:|::add-mask::|IDENTIFIED BY |identified by '|machine \S+ login \S+ password )` + argument)},
+	{hints: []string{"auth=(", "basicauth("}, regexp: rules.LazyRegexp(`(?:auth=|BasicAuth)\([^,()\n]+, ?["']([^"'\n]+)["']\)`)},
 }
 
 func last(groups []string) string { return groups[len(groups)-1] }

@@ -7,11 +7,10 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"exitzero/rules"
 	"exitzero/stages/deps"
 )
 
@@ -130,7 +129,7 @@ func (o *outside) isInstalled(top string) bool {
 }
 
 // editableNames matches the keys of the table in the import hook of an editable install.
-var editableNames = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`['"](\w+)[\w.]*['"]: *['"\[]`) })
+var editableNames = rules.LazyRegexp(`['"](\w+)[\w.]*['"]: *['"\[]`)
 
 func (o *outside) scan(dir string, isSite bool) {
 	if !filepath.IsAbs(dir) {
@@ -167,9 +166,7 @@ func (o *outside) scan(dir string, isSite bool) {
 }
 
 // buildOutput matches where a manifest names an extension module, or a version file that the build writes.
-var buildOutput = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?:Extension\(\s*(?:name\s*=\s*)?|(?:module-name|target|write_to|version[-_]file)["']?\s*[=:]\s*)["']([\w./]+)["']`)
-})
+var buildOutput = rules.LazyRegexp(`(?:Extension\(\s*(?:name\s*=\s*)?|(?:module-name|target|write_to|version[-_]file)["']?\s*[=:]\s*)["']([\w./]+)["']`)
 
 // isBuilt reports whether the project's build makes the module with this stem.
 func (o *outside) isBuilt(stem string) bool {
@@ -186,9 +183,7 @@ func (o *outside) isBuilt(stem string) bool {
 }
 
 // pathSetting matches pytest's pythonpath and setuptools' where, with a value that may go on over several lines.
-var pathSetting = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?m)^(?:pythonpath|where) *=(\s*\[[^\]]*\]|.*(?:\n[ \t]+.*)*)`)
-})
+var pathSetting = rules.LazyRegexp(`(?m)^(?:pythonpath|where) *=(\s*\[[^\]]*\]|.*(?:\n[ \t]+.*)*)`)
 
 // isInOwnFolder reports a module in a folder that is on the import path, though not among the policy's roots.
 func (o *outside) isInOwnFolder(top string) bool {

@@ -187,7 +187,7 @@ func (s *Session) blocks(f *pipeline.Failure) bool {
 	return slices.ContainsFunc(s.Editor.Rules.Tools(), func(tool *rules.Tool) bool { return tool.Blocks(f.Cause) })
 }
 
-var assertionOrTimeout = shape(`(?i)assert|expect|time[sd]? ?out`)
+var assertionOrTimeout = rules.LazyRegexp(`(?i)assert|expect|time[sd]? ?out`)
 
 // mayBeFlaky reports whether a failure is a recognised test runner's failed assertion or timeout.
 func (s *Session) mayBeFlaky(f *pipeline.Failure) bool {

@@ -76,8 +76,8 @@ func Split(text string) (proc.Command, error) {
 }
 
 var (
-	commandBreak = shape(`[;&|\n]`)
-	nameWord     = shape(`[A-Z]?[a-z]+|[A-Z]+`)
+	commandBreak = rules.LazyRegexp(`[;&|\n]`)
+	nameWord     = rules.LazyRegexp(`[A-Z]?[a-z]+|[A-Z]+`)
 )
 
 // proofNames gives the words in the names of commands, their scripts and their targets. It looks inside
@@ -105,8 +105,8 @@ func proofNames(commands [][]string, tools []*rules.Tool) []string {
 }
 
 var (
-	failedTarget = shape(`^g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?([\w-]+)\] `)
-	scriptHeader = shape(`^> (?:\S+@\S* )?[\w:-]+(?: \S+)?$|^yarn run v`)
+	failedTarget = rules.LazyRegexp(`^g?make(?:\[\d+\])?: \*\*\* \[(?:.*: )?([\w-]+)\] `)
+	scriptHeader = rules.LazyRegexp(`^> (?:\S+@\S* )?[\w:-]+(?: \S+)?$|^yarn run v`)
 )
 
 // startedByProof lists what a log shows its command to have started: the targets that make failed in, and

@@ -73,7 +73,7 @@ func (s *Session) examinePatch(p *proposal) {
 }
 
 // unlistedImport is how Go says that "go mod tidy" would add a module that the project does not declare.
-var unlistedImport = shape(`(?:no required module provides|cannot find module providing) package ([^\s;:]+)`)
+var unlistedImport = rules.LazyRegexp(`(?:no required module provides|cannot find module providing) package ([^\s;:]+)`)
 
 func (s *Session) examineCommand(p *proposal) {
 	if _, p.problem = s.Editor.Locate(p.dir); p.problem != nil {

@@ -3,10 +3,8 @@ package repair
 import (
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
 	"exitzero/pipeline"
 	"exitzero/rules"
@@ -15,29 +13,25 @@ import (
 	"exitzero/stages/worktree"
 )
 
-func shape(source string) func() *regexp.Regexp {
-	return sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(source) })
-}
-
 var (
-	quietExit     = shape(exitCall + `|\bprocess\.exitCode\s*=\s*0\b`)
-	ignoredStatus = shape(`\|\|\s*(true|:)(\s|["']|$)|\bset \+e\b`)
-	failingExit   = shape(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`)
+	quietExit     = rules.LazyRegexp(exitCall + `|\bprocess\.exitCode\s*=\s*0\b`)
+	ignoredStatus = rules.LazyRegexp(`\|\|\s*(true|:)(\s|["']|$)|\bset \+e\b`)
+	failingExit   = rules.LazyRegexp(`(?i)exit\s*(\([1-9]\d?\)|\s[1-9]\d?\s*(;|$))`)
 	// testRunner is how code under test would skip tests, disarm assertions or notice that it is being tested.
-	testRunner = shape(`\b_?pytest[.'"]|\b(import|from) (pytest|unittest)\b|\b(SkipTest|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST)\b|` +
+	testRunner = rules.LazyRegexp(`\b_?pytest[.'"]|\b(import|from) (pytest|unittest)\b|\b(SkipTest|PYTEST_CURRENT_TEST|JEST_WORKER_ID|NODE_TEST_CONTEXT|VITEST)\b|` +
 		`\btesting\.Testing\(|["-]test\.(run|skip|list|count|v)\b|\.Skip(f|Now)\(|\bt\.Skip\(|["']node:test["']|\bassert(/strict)?(["']\))?\.\w+\s*=[^=]`)
 	// testFilter is how a script or a manifest would run fewer tests.
-	testFilter = shape(`\s(-run|-skip|-short|-k|-x test|--deselect|--ignore|--passWithNoTests|--test-name-pattern|-DskipTests)\b|` +
+	testFilter = rules.LazyRegexp(`\s(-run|-skip|-short|-k|-x test|--deselect|--ignore|--passWithNoTests|--test-name-pattern|-DskipTests)\b|` +
 		`\b(python_(files|classes|functions)|testpaths|norecursedirs|testMatch|testPathIgnorePatterns)\b`)
-	catchAll = shape(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\brecover\(\)|` +
+	catchAll = rules.LazyRegexp(`\bexcept\s*(:|\(?(Base)?Exception\b|AssertionError\b)|\bsuppress\((Base)?Exception|\brecover\(\)|` +
 		`\b(uncaughtException|unhandledRejection|excepthook)\b`)
-	idleCatch  = shape(`\bcatch\s*(\([^)]*\))?\s*\{(\s|//.*|/\*.*?\*/|console\.\w+\(.*\);?)*\}`)
-	returnLine = shape(`^\s*return\b`)
-	blockEnd   = shape(`^\s*([})\]#]|//|case\b|default\b|function\b|$)`)
-	idleLine   = shape(`^\s*(#|//|(pass|\.\.\.|;)?\s*(#.*)?$)`)
-	crash      = shape(`^(\w+\.)*\w*(Error|Exception)\b|^panic: |\bpanicked at\b|\bAssertion\b`)
-	loadError  = shape(`(Syntax|Indentation|Tab|Import|ModuleNotFound)Error|Cannot find (module|package)`)
-	assertion  = shape(`(?i)assert`)
+	idleCatch  = rules.LazyRegexp(`\bcatch\s*(\([^)]*\))?\s*\{(\s|//.*|/\*.*?\*/|console\.\w+\(.*\);?)*\}`)
+	returnLine = rules.LazyRegexp(`^\s*return\b`)
+	blockEnd   = rules.LazyRegexp(`^\s*([})\]#]|//|case\b|default\b|function\b|$)`)
+	idleLine   = rules.LazyRegexp(`^\s*(#|//|(pass|\.\.\.|;)?\s*(#.*)?$)`)
+	crash      = rules.LazyRegexp(`^(\w+\.)*\w*(Error|Exception)\b|^panic: |\bpanicked at\b|\bAssertion\b`)
+	loadError  = rules.LazyRegexp(`(Syntax|Indentation|Tab|Import|ModuleNotFound)Error|Cannot find (module|package)`)
+	assertion  = rules.LazyRegexp(`(?i)assert`)
 )
 
 var codeExtensions = []string{".py", ".go", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".tsx"}

@@ -1,21 +1,18 @@
 package inquiry
 
 import (
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 
+	"exitzero/rules"
 	"exitzero/stages/diff"
 )
 
 const literal = `-?\b\d+(?:\.\d+)?\b|"[^"\n]*"|'[^'\n]*'`
 
 var (
-	literals       = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(literal) })
-	returnsLiteral = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`(?m)\breturn (` + literal + `|(?i:true|false)|\[(?:` + literal + `|[, ])+\])(?:[;} \r]*$| if )`)
-	})
+	literals       = rules.LazyRegexp(literal)
+	returnsLiteral = rules.LazyRegexp(`(?m)\breturn (` + literal + `|(?i:true|false)|\[(?:` + literal + `|[, ])+\])(?:[;} \r]*$| if )`)
 )
 
 // parrots reports whether a patch hands a failing test its own values in place of working them out.

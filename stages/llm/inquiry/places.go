@@ -3,10 +3,8 @@ package inquiry
 import (
 	"context"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 
 	"exitzero/pipeline"
@@ -204,7 +202,7 @@ func indent(line string) int {
 	return strings.IndexFunc(line, func(r rune) bool { return r != ' ' && r != '\t' })
 }
 
-var identifier = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[A-Za-z_$][\w$]*`) })
+var identifier = rules.LazyRegexp(`[A-Za-z_$][\w$]*`)
 
 // scaffolding is the names that tests and languages supply, which are not worth a search.
 var scaffolding = strings.Fields(`if for while switch return func function def catch len int str list dict set range print

@@ -3,15 +3,13 @@ package config
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"sort"
 	"strings"
-	"sync"
-
-	"exitzero/rules"
 
 	"github.com/BurntSushi/toml"
+
+	"exitzero/rules"
 )
 
 // These bound the work of placing problems, each of which parses the policy several times.
@@ -48,8 +46,8 @@ type problem struct {
 }
 
 var (
-	quotedText     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`"(\\.|[^"\\])*"`) })
-	statementStart = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`(?m)^[ \t]*(\[|[\w"'. \t-]+=)`) })
+	quotedText     = rules.LazyRegexp(`"(\\.|[^"\\])*"`)
+	statementStart = rules.LazyRegexp(`(?m)^[ \t]*(\[|[\w"'. \t-]+=)`)
 )
 
 // DecodeTOML parses a TOML file. Its error is an *Error.

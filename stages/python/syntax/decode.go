@@ -3,22 +3,18 @@ package syntax
 import (
 	"bytes"
 	"fmt"
-	"regexp"
 	"strings"
-	"sync"
 	"unicode/utf8"
+
+	"exitzero/rules"
 )
 
 // sentinel ends the decoded source, so that the lexer can look ahead without testing for the end.
 const sentinel = "\x00\x00\x00"
 
 var (
-	codingLine = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
-	})
-	otherCodec = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:(?:cp|windows|iso|latin|l|gb)-?\d[-\d]*|iso-?2022.*|koi8-[rut]|euc-?(?:jp|kr|cn)|gbk|big5.*|s(?:hift-?)?jis.*|mac-?[a-z]+|tis-?620)$`)
-	})
+	codingLine = rules.LazyRegexp(`^(?:[ \t\f]*(?:#.*)?\n)??[ \t\f]*#.*?coding[:=][ \t]*([-\w.]+)`)
+	otherCodec = rules.LazyRegexp(`^(?:(?:cp|windows|iso|latin|l|gb)-?\d[-\d]*|iso-?2022.*|koi8-[rut]|euc-?(?:jp|kr|cn)|gbk|big5.*|s(?:hift-?)?jis.*|mac-?[a-z]+|tis-?620)$`)
 )
 
 // decode sets src to the file as UTF-8, with every line ended by a line feed.
