@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
 	"sync"
 
 	"exitzero/pipeline"
@@ -33,9 +32,6 @@ func (c *LogCopy) Watch(log pipeline.Log) pipeline.Log {
 			c.opened = true
 			content, err := open()
 			return copier{content, c}, err
-		}
-		if info, err := os.Stat(log.Name); err == nil && !info.Mode().IsRegular() {
-			return nil, errors.New("a pipe can be read only once") // opening it again would wait for a writer
 		}
 		return open()
 	}
