@@ -171,14 +171,16 @@ func sameCause(a, b *pipeline.Failure) bool {
 		sameTest := a.Test != "" && (a.Test == b.Test || b.Test == "" && strings.HasPrefix(other, a.Test+":"))
 		return sameTest || (a.Test == "" || b.Test == "") && (sameText || sameStory)
 	}
-	sameFile := endsInPath(a.FilePath, b.FilePath) || endsInPath(b.FilePath, a.FilePath)
-	return sameFile && a.LineNumber == b.LineNumber && (sameText || sameStory || a.Test != "" && a.Test == b.Test)
+	return sameFile(a, b) && a.LineNumber == b.LineNumber && (sameText || sameStory || a.Test != "" && a.Test == b.Test)
 }
 
 // crashesApart reports whether a known kind of bug was met in two of the user's files.
 func crashesApart(a, b *pipeline.Failure) bool {
-	return a.Pattern.Category == rules.RealBug && a.Pattern.Confidence == rules.High && a.FilePath != "" && b.FilePath != "" &&
-		!endsInPath(a.FilePath, b.FilePath) && !endsInPath(b.FilePath, a.FilePath)
+	return a.Pattern.Category == rules.RealBug && a.Pattern.Confidence == rules.High && a.FilePath != "" && b.FilePath != "" && !sameFile(a, b)
+}
+
+func sameFile(a, b *pipeline.Failure) bool {
+	return endsInPath(a.FilePath, b.FilePath) || endsInPath(b.FilePath, a.FilePath)
 }
 
 func endsInPath(long, short string) bool {
